@@ -1,0 +1,1 @@
+"""Public corpora, their downloads, and the demo corpus."""

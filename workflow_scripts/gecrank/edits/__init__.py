@@ -1,0 +1,1 @@
+"""Extracting, labelling and applying edits."""

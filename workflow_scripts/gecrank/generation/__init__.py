@@ -1,0 +1,1 @@
+"""Fine-tuning a corrector and decoding its beams."""

@@ -1,0 +1,1 @@
+"""M², ERRANT comparison, GLEU and the bootstrap."""

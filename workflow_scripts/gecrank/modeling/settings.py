@@ -1,0 +1,39 @@
+"""Settings and job details that every trained model shares. Free of torch."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from gecrank.runtime.settings import Settings
+
+Precision = Literal["auto", "fp32", "bf16"]
+
+
+class Training(Settings):
+    """One run of the training loop."""
+
+    epochs: PositiveFloat = 2
+    max_updates: PositiveInt | None = None  # if given, it takes the place of `epochs`
+    # An update holds this many examples or, if `update_tokens` is given, that many pieces.
+    update_examples: PositiveInt = 32
+    update_tokens: PositiveInt | None = None
+    batch_tokens: PositiveInt = 4096  # pieces per forward pass: bounds memory, not the result
+    optimizer: Literal["adamw", "adafactor"] = "adamw"
+    learning_rate: PositiveFloat = 5e-5
+    schedule: Literal["linear", "constant"] = "linear"
+    warmup: float = Field(0, ge=0, lt=1)  # share of all updates
+    weight_decay: float = Field(0.01, ge=0)
+    clip: PositiveFloat | None = None
+    dev_every: PositiveInt = 500  # updates between dev scores
+    dev_sentences: NonNegativeInt = 1000  # cap on the dev sample; 0 keeps the last weights
+    precision: Precision = "auto"
+
+
+@dataclass(frozen=True)
+class Job:
+    """Where one training run keeps its state, and how it is seeded."""
+
+    seed: int
+    checkpoints: Path  # outlives a kill, and is emptied on success

@@ -1,0 +1,1 @@
+"""Config and systems: wires the other packages into stages."""

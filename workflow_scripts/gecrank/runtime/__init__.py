@@ -1,0 +1,1 @@
+"""What every stage stands on: errors, safe writes and the download cache."""

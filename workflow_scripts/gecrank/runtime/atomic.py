@@ -1,0 +1,56 @@
+"""Outputs appear whole or not at all."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gecrank.runtime.errors import InputError
+
+
+@contextmanager
+def _beside(path: Path) -> Iterator[Path]:
+    """A scratch folder on the same file system as `path`, so that renames are atomic."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as scratch:
+        yield Path(scratch)
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[Path]:
+    """Yield a path to write; it replaces `path` only if the block succeeds."""
+    if path.is_dir():
+        raise InputError("is a folder; name a file to write", path)
+    if path.exists() and not path.is_file():
+        # A pipe or a device, such as /dev/stdout, must be written to and never replaced.
+        with tempfile.NamedTemporaryFile() as draft:
+            yield Path(draft.name)
+            with open(draft.name, "rb") as finished, path.open("wb") as stream:
+                shutil.copyfileobj(finished, stream)
+        return
+    target = path.resolve()
+    with _beside(target) as scratch:
+        yield scratch / target.name
+        os.replace(scratch / target.name, target)
+
+
+@contextmanager
+def atomic_folder(path: Path, marker: str) -> Iterator[Path]:
+    """Yield a folder to fill; it replaces `path` only if the block succeeds.
+
+    `marker` names a file that the block writes. A folder with other content and
+    no marker is the user's own, and is never replaced.
+    """
+    target = path.resolve()
+    if target.exists() and not (target / marker).is_file():
+        if not target.is_dir() or any(target.iterdir()):
+            raise InputError("exists and was not written by this command; name a new folder", path)
+    with _beside(target) as scratch:
+        draft = scratch / "new"
+        draft.mkdir()
+        yield draft
+        if target.exists():
+            target.rename(scratch / "old")
+        draft.rename(target)

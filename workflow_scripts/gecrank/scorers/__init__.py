@@ -1,0 +1,1 @@
+"""Scorers rate candidates, their tokens or their edits."""

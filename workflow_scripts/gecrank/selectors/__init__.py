@@ -1,0 +1,1 @@
+"""Selectors turn scores into text, and are tuned on dev data."""
