@@ -1,0 +1,64 @@
+"""Undoes edits that change only the spaces around punctuation.
+
+Generators turn `face-to-face` into `face - to - face`, and gold counts that as a wrong edit.
+Both sentences are cut into pieces, words and single marks, which such an edit leaves equal.
+"""
+
+import re
+import string
+from collections.abc import Iterator
+
+from rapidfuzz.distance import Indel
+
+# ASCII, then Latin-1, general, currency and East Asian marks. `\W` would take in accents too.
+_MARKS = re.escape(string.punctuation) + "¡-©«-±´¶-¸»¿×÷‐-‧‰-⁞₠-₿、-〃〈-〟！（），：；？"
+# The first choice parts `do` from `n't`, as the corpora do.
+_PIECE = re.compile(rf" ?(?:[^ {_MARKS}]+?(?=n['’]t\b)|[^ {_MARKS}]+|[^ ])")
+
+
+def restore_spacing(source: str, text: str) -> str:
+    """Give `text` the source's spacing in each run of tokens where nothing else differs."""
+    if text == source or _compounds(source) == _compounds(text):
+        return text
+    # A piece that starts a token keeps its leading space.
+    original, pieces = _PIECE.findall(f" {source}"), _PIECE.findall(f" {text}")
+    restored = pieces.copy()
+    for source_start, start, size in _equal_runs(original, pieces):
+        restored[start : start + size] = original[source_start : source_start + size]
+    return "".join(restored)[1:]
+
+
+def _compounds(sentence: str) -> list[str]:
+    """The tokens that may hold more than one piece."""
+    return [token for token in sentence.split() if not token.isalpha() and len(token) > 1]
+
+
+def _equal_runs(original: list[str], pieces: list[str]) -> Iterator[tuple[int, int, int]]:
+    """Yield (source start, start, size) for equal pieces that are whole tokens on both sides."""
+    source, text = ([piece.lstrip() for piece in side] for side in (original, pieces))
+
+    def between_tokens(i: int, j: int) -> bool:
+        return (i == len(source) or original[i][0] == " ") and (
+            j == len(text) or pieces[j][0] == " "
+        )
+
+    done = 0
+    for i, j, size in Indel.editops(source, text).as_matching_blocks():
+        shift, start, end = i - j, j, j + size
+        # The alignment may pair part of a compound with a nearby copy of that word or mark.
+        while (
+            start > max(done, -shift)
+            and not between_tokens(start + shift, start)
+            and source[start + shift - 1] == text[start - 1]
+        ):
+            start -= 1
+        while (
+            end < min(len(text), len(source) - shift)
+            and not between_tokens(end + shift, end)
+            and source[end + shift] == text[end]
+        ):
+            end += 1
+        cuts = [at for at in range(max(start, done), end + 1) if between_tokens(at + shift, at)]
+        if len(cuts) > 1:
+            yield cuts[0] + shift, cuts[0], cuts[-1] - cuts[0]
+            done = cuts[-1]
