@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import NoReturn
 
 from gecrank import __version__
@@ -22,9 +23,12 @@ COMMANDS = {
     "label": ("label", "add edits and token labels to candidates"),
     "train": ("train", "train a generator or a scorer"),
     "score": ("score", "rate candidates with a trained scorer"),
+    "measure": ("measure", "score all of an experiment's outputs into one table"),
     "report": ("report", "write an experiment's HTML report"),
+    "fetch": ("fetch", "download all that an experiment needs, to run it offline"),
     "workflow": ("workflow", "run the packaged Snakemake workflow in the current folder"),
 }
+OUTPUTS = {"out", "explain"}
 
 
 class Parser(argparse.ArgumentParser):
@@ -56,5 +60,24 @@ def _dispatch(argv: list[str]) -> int:
         if argv[:1] == [name]:
             command = import_module(f"gecrank.cli.{module}")
             command.add_arguments(subparser)
+            if name == "workflow":  # its arguments are Snakemake's
+                return command.forward(argv[1:])
     args = parser.parse_args(argv)
+    _protect_inputs(args)
     return command.run(args) or 0
+
+
+def _protect_inputs(args: argparse.Namespace) -> None:
+    """Refuse an output that would replace an input, or another output."""
+    paths = [(name, path) for name, value in vars(args).items() for path in _paths(value)]
+    for name, output in paths:
+        if name in OUTPUTS and (output.is_file() or output.is_dir() or not output.exists()):
+            for other, path in paths:
+                if other != name and path.resolve().is_relative_to(output.resolve()):
+                    raise InputError(f"--{name} would overwrite {path}; choose another name")
+
+
+def _paths(value: object) -> list[Path]:
+    if isinstance(value, list | tuple):
+        return [path for item in value for path in _paths(item)]
+    return [value] if isinstance(value, Path) else []
