@@ -1,5 +1,6 @@
 """The scores table: one row per sentence, from one scorer."""
 
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -7,13 +8,14 @@ import pyarrow as pa
 
 from gecrank.formats import parquet
 from gecrank.formats.parquet import Row
-from gecrank.formats.records import Scores
+from gecrank.formats.records import Beam, Scores
 
 NUMBERS = pa.list_(pa.float64())
 EDIT = {"start": pa.int32(), "end": pa.int32(), "correction": pa.string(), "logits": NUMBERS}
 SCHEMA = pa.schema(
     {
         "sentence_id": pa.int64(),
+        "fingerprint": pa.uint32(),
         "candidates": NUMBERS,
         "source_tokens": pa.list_(NUMBERS),
         "text_tokens": pa.list_(NUMBERS),
@@ -22,17 +24,23 @@ SCHEMA = pa.schema(
 )
 
 
-def write_scores(path: Path, scored: Iterable[tuple[int, Scores]]) -> None:
-    """Write (sentence id, scores) pairs."""
+def fingerprint(beam: Beam) -> int:
+    """Ties scores to the texts that were scored."""
+    return zlib.crc32("\n".join([beam.source, *(each.text for each in beam.candidates)]).encode())
+
+
+def write_scores(path: Path, scored: Iterable[tuple[Beam, Scores]]) -> None:
     parquet.write_rows(path, SCHEMA, (_row(*pair) for pair in scored))
 
 
-def _row(sentence_id: int, scores: Scores) -> Row:
+def _row(beam: Beam, scores: Scores) -> Row:
     edits = [(*key, logits) for key, logits in scores.edits.items()]
-    return {**scores._asdict(), "sentence_id": sentence_id, "edits": edits}
+    place = {"sentence_id": beam.sentence_id, "fingerprint": fingerprint(beam)}
+    return {**scores._asdict(), **place, "edits": edits}
 
 
 def read_scores(path: Path) -> Iterator[tuple[int, Scores]]:
+    """Yield each sentence's fingerprint and scores."""
     for row in parquet.read_rows(path, "scores", SCHEMA.names):
         scores = Scores(
             tuple(row["candidates"]),
@@ -40,4 +48,4 @@ def read_scores(path: Path) -> Iterator[tuple[int, Scores]]:
             tuple(map(tuple, row["text_tokens"])),
             {(e["start"], e["end"], e["correction"]): tuple(e["logits"]) for e in row["edits"]},
         )
-        yield row["sentence_id"], scores
+        yield row["fingerprint"], scores

@@ -36,17 +36,19 @@ def atomic_file(path: Path) -> Iterator[Path]:
         os.replace(scratch / target.name, target)
 
 
+def require_replaceable(path: Path, marker: str) -> None:
+    """A folder with content but no `marker` file is the user's own, and is never replaced."""
+    if not path.exists() or (path / marker).is_file():
+        return
+    if not path.is_dir() or any(path.iterdir()):
+        raise InputError("exists and was not written by this command; name a new folder", path)
+
+
 @contextmanager
 def atomic_folder(path: Path, marker: str) -> Iterator[Path]:
-    """Yield a folder to fill; it replaces `path` only if the block succeeds.
-
-    `marker` names a file that the block writes. A folder with other content and
-    no marker is the user's own, and is never replaced.
-    """
+    """Yield a folder to fill, `marker` included; it replaces `path` only if the block succeeds."""
+    require_replaceable(path, marker)
     target = path.resolve()
-    if target.exists() and not (target / marker).is_file():
-        if not target.is_dir() or any(target.iterdir()):
-            raise InputError("exists and was not written by this command; name a new folder", path)
     with _beside(target) as scratch:
         draft = scratch / "new"
         draft.mkdir()

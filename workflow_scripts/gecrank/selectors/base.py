@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from gecrank.formats.records import Beam, Edit, Scores
+from gecrank.runtime.errors import InputError
 from gecrank.runtime.settings import Settings
 
 if TYPE_CHECKING:
@@ -49,6 +50,12 @@ class Selector(Settings):
 
     Options: ClassVar[type[Settings]] = NoOptions  # what the user may set
     needs_edits: ClassVar[bool] = False  # whether `select` reads the candidates' edits
+    scorer_counts: ClassVar[range] = range(100)  # how many scorers it can work with
+
+    @classmethod
+    def check_scorers(cls, scorers: Sequence[str]) -> None:
+        if len(scorers) not in cls.scorer_counts:
+            raise InputError(f"{cls.__name__} cannot work with {len(scorers)} scorers")
 
     @classmethod
     def needs_dev(cls, options: Any) -> bool:

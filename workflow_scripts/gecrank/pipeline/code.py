@@ -1,0 +1,54 @@
+"""The source files that a stage runs, so that editing one reruns just the stages that use it."""
+
+import ast
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[1]
+
+
+def source_files(*modules: str) -> list[str]:
+    """The files of `modules` (or `module:name` paths), all they import, and their data."""
+    pending = [module.partition(":")[0] for module in modules]
+    if missing := [module for module in pending if _file(module) is None]:
+        raise ModuleNotFoundError(missing[0])
+    found: set[Path] = set()
+    while pending:
+        path = _file(pending.pop())
+        if path and path not in found:
+            found.add(path)
+            pending += _imports(path)
+    return sorted(str(file) for path in found for file in (path, *_data(path)))
+
+
+@cache
+def _file(module: str) -> Path | None:
+    top, *parts = module.split(".")
+    path = PACKAGE.joinpath(*parts).with_suffix(".py")
+    return path if top == "gecrank" and parts and path.is_file() else None
+
+
+@cache
+def _data(path: Path) -> list[Path]:
+    """A module's data lies in the folder `<module>_data` beside it."""
+    return [file for file in path.with_name(f"{path.stem}_data").rglob("*") if file.is_file()]
+
+
+@cache
+def _imports(path: Path) -> list[str]:
+    return list(_imported(ast.parse(path.read_bytes())))
+
+
+def _imported(node: ast.AST) -> Iterator[str]:
+    match node:
+        case ast.Import(names=names):
+            yield from (alias.name for alias in names)
+        case ast.ImportFrom(module=str(module), names=names):
+            yield module
+            yield from (f"{module}.{alias.name}" for alias in names)
+        case ast.If(test=ast.Name(id="TYPE_CHECKING")) | ast.expr():
+            pass
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from _imported(child)

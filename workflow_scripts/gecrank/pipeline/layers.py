@@ -1,0 +1,58 @@
+"""Settings that come in layers: defaults, then files, then the command line."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import yaml
+
+from gecrank.pipeline.registry import GENERATOR, GENERATOR_SETTINGS, scorer_kind
+from gecrank.runtime.errors import InputError
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, which PyYAML would let override the first in silence."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    problem = f"the key {key.value!r} is given twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def parse_yaml(content: str | bytes, where: Path | str) -> Any:
+    try:
+        return yaml.load(content, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else None
+        raise InputError(f"not valid YAML: {error.problem}", where, line) from None
+    except yaml.YAMLError:
+        raise InputError("not UTF-8 text; save the file as UTF-8", where) from None
+
+
+def read_layer(path: Path) -> dict[str, Any]:
+    layer = parse_yaml(path.read_bytes(), path) or {}
+    if not isinstance(layer, dict):
+        raise InputError("must hold `key: value` settings", path)
+    return layer
+
+
+def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Later layers win. Mappings merge key by key; lists and plain values are replaced."""
+    result: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            both_nested = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
+            result[key] = merged(result[key], value) if both_nested else value
+    return result
+
+
+def model_settings(kind: str, *layers: Mapping[str, Any], where: str) -> Any:
+    """The settings of a generator or scorer: its own defaults under `layers`."""
+    schema = resolve_name(GENERATOR_SETTINGS if kind == GENERATOR else scorer_kind(kind).settings)
+    return schema.parse(merged(schema().model_dump(), *layers), where)

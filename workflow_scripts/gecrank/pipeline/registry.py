@@ -1,0 +1,68 @@
+"""Every kind of scorer and selector, by import path, so that only those in use are loaded."""
+
+from collections.abc import Mapping
+from pkgutil import resolve_name
+from typing import NamedTuple, TypeVar
+
+from gecrank.runtime.errors import InputError
+from gecrank.selectors.base import Selector
+
+T = TypeVar("T")
+
+
+class ScorerKind(NamedTuple):
+    scorer: str
+    settings: str
+    dev_score: str  # a DevScore; if `by_metric`, it also takes the keyword `metric`
+    by_metric: bool = False
+    needs_edits: bool = False
+
+
+SCORERS = {
+    "btr": ScorerKind(
+        "gecrank.scorers.btr.scorer:BTR",
+        "gecrank.scorers.btr.settings:BTRSettings",
+        "gecrank.selectors.threshold:dev_score",
+        by_metric=True,
+    ),
+    "verifier": ScorerKind(
+        "gecrank.scorers.verifier.scorer:Verifier",
+        "gecrank.scorers.verifier.settings:VerifierSettings",
+        "gecrank.scorers.verifier.dev_score:dev_score",
+        needs_edits=True,
+    ),
+    "vernet": ScorerKind(
+        "gecrank.scorers.vernet.scorer:VERNet",
+        "gecrank.scorers.vernet.settings:VERNetSettings",
+        "gecrank.scorers.token_metrics:dev_score",
+    ),
+}
+
+SELECTORS = {
+    "argmax": "gecrank.selectors.argmax:Argmax",
+    "coordinate-ascent": "gecrank.selectors.ranklib.selector:CoordinateAscent",
+    "edits": "gecrank.selectors.edits.selector:EditSelection",
+    "threshold": "gecrank.selectors.threshold:Threshold",
+    "top": "gecrank.selectors.top:Top",
+    "vote": "gecrank.selectors.vote:Vote",
+    "weights": "gecrank.selectors.weights:Weights",
+}
+# It reads the gold, so it is never tuned and has no system folder.
+ORACLE = "oracle"
+
+GENERATOR = "generator"
+GENERATOR_SETTINGS = "gecrank.generation.settings:GeneratorSettings"
+
+
+def _look_up(registry: Mapping[str, T], name: str, what: str) -> T:
+    if name not in registry:
+        raise InputError(f"unknown {what} {name!r}; choose from {', '.join(registry)}")
+    return registry[name]
+
+
+def scorer_kind(name: str) -> ScorerKind:
+    return _look_up(SCORERS, name, "kind of scorer")
+
+
+def selector_class(name: str) -> type[Selector]:
+    return resolve_name(_look_up(SELECTORS, name, "selector"))
