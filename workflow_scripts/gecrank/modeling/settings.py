@@ -19,7 +19,10 @@ class Training(Settings):
     # An update holds this many examples or, if `update_tokens` is given, that many pieces.
     update_examples: PositiveInt = 32
     update_tokens: PositiveInt | None = None
-    batch_tokens: PositiveInt = 4096  # pieces per forward pass: bounds memory, not the result
+    # This many updates' examples are sorted together, so that an update holds like lengths.
+    length_pool: PositiveInt = 1
+    # Pieces per forward pass: bounds memory, not the result. By default it suits the device.
+    batch_tokens: PositiveInt | None = None
     optimizer: Literal["adamw", "adafactor"] = "adamw"
     learning_rate: PositiveFloat = 5e-5
     schedule: Literal["linear", "constant"] = "linear"
@@ -28,6 +31,7 @@ class Training(Settings):
     clip: PositiveFloat | None = None
     dev_every: PositiveInt = 500  # updates between dev scores
     dev_sentences: NonNegativeInt = 1000  # cap on the dev sample; 0 keeps the last weights
+    checkpoint_seconds: PositiveFloat = 600  # longest time between checkpoints
     precision: Precision = "auto"
 
 
@@ -37,3 +41,4 @@ class Job:
 
     seed: int
     checkpoints: Path  # outlives a kill, and is emptied on success
+    identity: str = ""  # whatever else must match for a resume, such as the dev metric's name
