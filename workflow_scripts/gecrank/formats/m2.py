@@ -27,9 +27,14 @@ def read_m2(path: Path) -> list[Sentence]:
 
 
 def iter_m2(path: Path) -> Iterator[Sentence]:
+    return parse_m2(numbered_lines(path), path)
+
+
+def parse_m2(lines: Iterable[tuple[int, str]], path: Path) -> Iterator[Sentence]:
+    """Parse numbered lines; `path` names them in messages."""
     source: str | None = None
     edits: dict[int, list[Edit]] = {}
-    for number, line in numbered_lines(path):
+    for number, line in lines:
         line = line.strip()
         mark = line[:2].rstrip()
         if mark == "A":
