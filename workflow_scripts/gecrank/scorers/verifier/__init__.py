@@ -1,0 +1,1 @@
+"""The edit verifier: one encoder pass rates every edit proposed for a sentence."""

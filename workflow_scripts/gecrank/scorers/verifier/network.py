@@ -1,0 +1,103 @@
+"""The encoder with its two heads, and their loss."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+
+from gecrank.modeling.batching import Ints, offsets
+from gecrank.modeling.devices import Compute
+from gecrank.modeling.encoder import Encoder
+from gecrank.modeling.packing import Packing
+from gecrank.modeling.store import Example
+from gecrank.modeling.updates import Loss
+from gecrank.scorers.verifier.examples import EDIT_TARGETS, WORD_TARGETS
+from gecrank.scorers.verifier.rows import ANCHORS, PIECE_COLUMNS, ROLES
+
+DETECTION_WEIGHT = 0.25  # of one word's mean loss, against one edit's
+SOURCE_START = 4  # the anchor where an edit starts in the source
+
+
+class Batch(NamedTuple):
+    packing: Packing
+    pieces: Tensor  # [pieces, PIECE_COLUMNS]
+    anchors: Tensor  # [edits, ANCHORS], counted from the batch's first piece
+    kinds: Tensor  # [edits]
+
+
+def collate(pieces: Sequence[Ints], anchors: Sequence[Ints], compute: Compute) -> Batch:
+    packing = Packing([each.size // PIECE_COLUMNS for each in pieces], compute)
+    grid = np.concatenate(pieces).reshape(-1, PIECE_COLUMNS)
+    edits = compute.put(_shifted(anchors, ANCHORS + 1, ANCHORS, packing))
+    return Batch(packing, compute.put(grid), edits[:, :ANCHORS], edits[:, ANCHORS])
+
+
+def _shifted(tables: Sequence[Ints], width: int, places: int, packing: Packing) -> Ints:
+    """One table from each row's, whose first `places` columns point at pieces of that row."""
+    table = np.concatenate(tables).reshape(-1, width)
+    shifts = np.repeat(offsets(packing.lengths), [each.size // width for each in tables])
+    table[:, :places] += shifts[:, None]
+    return table
+
+
+class Heads(nn.Module):
+    """All that the verifier adds to a pretrained encoder."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        super().__init__()
+        width = encoder.width
+        self.roles = nn.Parameter(torch.zeros(len(ROLES), encoder.words.embedding_dim))
+        self.edit = nn.Sequential(
+            nn.Dropout(0.1),
+            nn.Linear(ANCHORS * width, width),
+            nn.GELU(),
+            nn.Linear(width, EDIT_TARGETS),
+        )
+        self.word = nn.Linear(width, WORD_TARGETS)
+
+
+class Network(nn.Module):
+    def __init__(self, encoder: Encoder, hide: bool) -> None:
+        super().__init__()
+        self.encoder, self.heads, self.hide = encoder, Heads(encoder), hide
+
+    @property
+    def model(self) -> nn.Module:
+        return self
+
+    def forward(self, batch: Batch) -> Tensor:
+        """The pieces' states. The source sees itself; a branch, itself and the source."""
+        ids, positions, roles = batch.pieces[:, :3].unbind(1)
+        branch, left, right = batch.packing.pad(batch.pieces[:, 3:]).unbind(2)  # [rows, width]
+        source = (branch == 0)[:, None, :]
+        if self.hide:
+            keys = torch.arange(batch.packing.width, device=ids.device)
+            source = source & ((keys < left[:, :, None]) | (keys >= right[:, :, None]))
+        visible = source | (branch[:, :, None] == branch[:, None, :])
+        added = nn.functional.embedding(roles, self.heads.roles)
+        return self.encoder(ids, batch.packing, positions=positions, visible=visible, added=added)
+
+    def edit_logits(self, states: Tensor, batch: Batch) -> Tensor:
+        anchored = states.index_select(0, batch.anchors.flatten())
+        return self.heads.edit(anchored.view(-1, ANCHORS * states.shape[1])).float()
+
+    def logits(self, states: Tensor, batch: Batch) -> Tensor:
+        """Per edit: its own targets, then an error of its kind and any error where it starts."""
+        detected = self.heads.word(states[batch.anchors[:, SOURCE_START]]).float()
+        of_kind = detected.gather(1, batch.kinds[:, None])
+        return torch.cat([self.edit_logits(states, batch), of_kind, detected[:, -1:]], 1)
+
+    def loss(self, batch: Sequence[Example], compute: Compute, random: np.random.Generator) -> Loss:
+        pieces, anchors, targets, words = zip(*(each.parts for each in batch), strict=True)
+        inputs = collate(pieces, anchors, compute)
+        states = self(inputs)
+        wanted = compute.put(np.concatenate(targets)).view(-1, EDIT_TARGETS).float()
+        errors = compute.put(_shifted(words, 1 + WORD_TARGETS, 1, inputs.packing))
+        detected = self.heads.word(states.index_select(0, errors[:, 0])).float()
+        editing = cross_entropy(self.edit_logits(states, inputs), wanted, reduction="sum")
+        detection = cross_entropy(detected, errors[:, 1:].float(), reduction="sum")
+        total = editing / EDIT_TARGETS + DETECTION_WEIGHT * detection / 2
+        return Loss(total, len(batch))
