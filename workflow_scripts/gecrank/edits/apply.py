@@ -56,7 +56,7 @@ def with_references(sentences: Iterable[Sentence]) -> list[Sentence]:
     """Give each sentence one reference per annotator of the corpus, in order of their ids.
 
     Where an annotator is absent, the reference is the source, so that the references form
-    whole columns, as GLEU and text files need. Sentences that have references keep them.
+    whole columns, as GLEU and text files need. Sentences that have enough keep theirs.
     """
     sentences = list(sentences)
     annotators = {each.annotator for sentence in sentences for each in sentence.annotations}
@@ -74,7 +74,7 @@ def iter_with_references(
     skipped: list[Edit] = []
     count = first = 0
     for number, sentence in enumerate(sentences, 1):
-        if not sentence.references:
+        if len(sentence.references) < len(annotators or [0]):
             edits = dict(sentence.annotations)
             references = tuple(
                 apply_edits(sentence.source, edits.get(annotator, ()), skipped)

@@ -1,0 +1,1 @@
+"""spaCy's analysis of English and ERRANT's error types, with their results and less work."""
