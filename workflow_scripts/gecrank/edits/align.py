@@ -10,7 +10,7 @@ from numba import njit
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
-from gecrank.edits.analysis import IS_OPEN, LEMMA, LENGTH, LOWER, POS, TEXT
+from gecrank.edits.analysis import IS_OPEN, LEMMA, LENGTH, LOWER, POS, TEXT, Analysis
 from gecrank.edits.steps import (
     DELETE,
     INSERT,
@@ -24,8 +24,8 @@ from gecrank.edits.steps import (
 def align(
     source: Sequence[str],
     target: Sequence[str],
-    source_features: np.ndarray,
-    target_features: np.ndarray,
+    old: Analysis,
+    new: Analysis,
     levenshtein: bool,
 ) -> list[Step]:
     """The steps other than matches. With `levenshtein`, each costs 1 and none transposes."""
@@ -33,7 +33,7 @@ def align(
     distances = cdist(source[:n], target[:m], scorer=Indel.distance, dtype=np.int32)
     operations = np.zeros((n + 1, m + 1), np.int16)
     steps = np.empty((n + m, 5), np.int32)
-    count = _align(source_features, target_features, distances, levenshtein, operations, steps)
+    count = _align(old.features, new.features, distances, levenshtein, operations, steps)
     return list(map(Step._make, reversed(steps[:count].tolist())))
 
 

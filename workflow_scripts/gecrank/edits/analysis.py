@@ -1,7 +1,7 @@
 """What alignment and merging know about a sentence."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,6 +11,10 @@ UNTAGGED = ""
 OPEN_CLASSES = {"ADJ", "ADV", "NOUN", "VERB"}
 # The columns of `Analysis.features`. Strings are compared by 64-bit hashes, as in spaCy.
 TEXT, LOWER, LEMMA, POS, IS_OPEN, LENGTH = range(6)
+
+# A token as spaCy's network sees it: text, normal form, and whether a space follows.
+# Plain text stands for a token with its usual normal form and a space.
+Word = str | tuple[str, str, bool]
 
 
 class Reading(NamedTuple):
@@ -26,6 +30,8 @@ class Reading(NamedTuple):
 class Analysis(NamedTuple):
     readings: Sequence[Reading]
     features: np.ndarray  # [tokens, 6]
+    # Gives each token's head in the dependency tree, which few error types need.
+    heads: Callable[[], list[int]] = list
 
 
 def features_of(readings: Sequence[Reading]) -> np.ndarray:
@@ -41,6 +47,9 @@ def untagged(words: Sequence[str]) -> Analysis:
     """The analysis for any language: it tells only punctuation from words."""
     readings = [_untagged(word) for word in words]
     return Analysis(readings, features_of(readings))
+
+
+NO_ANALYSIS = untagged([])
 
 
 @lru_cache(1 << 16)

@@ -1,92 +1,98 @@
 """Extracts the edits of one batch of sentence pairs, in this process."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from threadpoolctl import ThreadpoolController
 
-from gecrank.edits.analysis import untagged
+from gecrank.edits.analysis import NO_ANALYSIS, Analysis, Word, untagged
 from gecrank.edits.language import ENGLISH
 from gecrank.edits.merge import merge
 from gecrank.edits.spacy_models import import_spacy, load_english
-from gecrank.edits.steps import evident_steps
+from gecrank.edits.steps import Step, evident_steps
 from gecrank.edits.tokenize import tokenizer
 from gecrank.formats.records import Edit
 from gecrank.formats.text import clean_sentence
 
 if TYPE_CHECKING:
-    from gecrank.edits.english.pipeline import Parse, Pipeline, Word
+    from gecrank.edits.english.pipeline import Pipeline
     from gecrank.edits.extract import Extractor, Pair
 
 # spaCy remembers every word that it meets. Past this many cases, it is loaded afresh.
-MAX_REMEMBERED = 150_000
+MAX_REMEMBERED = 100_000
 
 
-class _Text(NamedTuple):
+@dataclass(slots=True)
+class _Text:
     tokens: list[str]
-    words: Sequence["Word"]
-
-    def spelling(self, span: range) -> str:
-        words = self.words[span.start : span.stop]
-        return "".join(
-            [f"{w} " if isinstance(w, str) else w[0] + " " * w[2] for w in words]
-        ).strip()
+    words: Sequence[Word]
+    analysis: Analysis = NO_ANALYSIS
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Loading and analysing make many objects and no garbage cycles worth a search."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
+
+
+@_collector_paused()
 def extract_batch(settings: "Extractor", pairs: Sequence["Pair"]) -> list[tuple[Edit, ...]]:
-    distinct = list(dict.fromkeys(pairs))
     english = settings.language == ENGLISH
-    sentences = dict.fromkeys(text for pair in distinct for text in pair[:2])
+    sentences = dict.fromkeys(text for pair in pairs for text in pair[:2])
     texts = {text: _split(text, settings) for text in sentences}
-    evident = [
-        evident_steps(texts[source].tokens, texts[target].tokens) for source, target, _ in distinct
-    ]
-    needed = dict.fromkeys(
-        text
-        for pair, steps in zip(distinct, evident, strict=True)
+    evident = {
+        pair: evident_steps(texts[pair.source].tokens, texts[pair.target].tokens)
+        for pair in dict.fromkeys(pairs)
+    }
+    needed = {
+        text: texts[text]
+        for pair, steps in evident.items()
         if steps is None or (steps and pair.typed and english)
         for text in pair[:2]
-    )
+    }
     if english:
-        parses = dict(zip(needed, _parse([texts[text].words for text in needed]), strict=True))
-        analyses = {text: parse.analysis for text, parse in parses.items()}
+        analyses = _parse([text.words for text in needed.values()])
     else:
-        analyses = {text: untagged(texts[text].tokens) for text in needed}
-    if None in evident:
-        from gecrank.edits.align import align
-    if english and needed:
-        from gecrank.edits.english.classify import error_type
-
-    found = {}
-    for pair, steps in zip(distinct, evident, strict=True):
-        source, target = texts[pair.source], texts[pair.target]
-        if steps is None:
-            old, new = analyses[pair.source], analyses[pair.target]
-            steps = align(
-                source.tokens, target.tokens, old.features, new.features, settings.levenshtein
-            )
-            merged = merge(steps, settings.merge, old.readings, new.readings)
-        else:
-            merged = merge(steps, settings.merge, (), ())
-        edits = []
-        for first, last in merged:
-            kind = ""
-            if pair.typed and english:
-                span, target_span = (
-                    range(first.start, last.end),
-                    range(first.target_start, last.target_end),
-                )
-                same_text = settings.tokenize and source.spelling(span) == target.spelling(
-                    target_span
-                )
-                kind = error_type(
-                    parses[pair.source], span, parses[pair.target], target_span, same_text
-                )
-            correction = " ".join(target.tokens[first.target_start : last.target_end])
-            edits.append(Edit(first.start, last.end, correction, kind))
-        found[pair] = tuple(edits)
+        analyses = [untagged(text.tokens) for text in needed.values()]
+    for text, analysis in zip(needed.values(), analyses, strict=True):
+        text.analysis = analysis
+    found = {
+        pair: _edits(
+            texts[pair.source], texts[pair.target], steps, pair.typed and english, settings
+        )
+        for pair, steps in evident.items()
+    }
     return [found[pair] for pair in pairs]
+
+
+def _edits(
+    source: _Text, target: _Text, steps: list[Step] | None, typed: bool, settings: "Extractor"
+) -> tuple[Edit, ...]:
+    old, new = source.analysis, target.analysis
+    if steps is None:
+        steps = _aligner()(source.tokens, target.tokens, old, new, settings.levenshtein)
+    edits = []
+    for first, last in merge(steps, settings.merge, old.readings, new.readings):
+        start, end, left, right = first.start, last.end, first.target_start, last.target_end
+        kind = ""
+        if typed:
+            # One string can be tokenised in two ways, depending on what stands around it.
+            same_text = settings.tokenize and (
+                _spelling(source.words[start:end]) == _spelling(target.words[left:right])
+            )
+            kind = _classifier()(old, range(start, end), new, range(left, right), same_text)
+        edits.append(Edit(start, end, " ".join(target.tokens[left:right]), kind))
+    return tuple(edits)
 
 
 def _split(text: str, settings: "Extractor") -> _Text:
@@ -98,7 +104,11 @@ def _split(text: str, settings: "Extractor") -> _Text:
     return _Text(clean_sentence(" ".join(word[0] for word in words)).split(), words)
 
 
-def _parse(sentences: list[Sequence["Word"]]) -> list["Parse"]:
+def _spelling(words: Sequence[Any]) -> str:
+    return "".join([text + " " * space for text, _, space in words]).rstrip()
+
+
+def _parse(sentences: list[Sequence[Word]]) -> list[Analysis]:
     if not sentences:
         return []
     if len(_pipeline().readings.known) > MAX_REMEMBERED:
@@ -107,12 +117,29 @@ def _parse(sentences: list[Sequence["Word"]]) -> list["Parse"]:
         return _pipeline()(sentences)
 
 
+# spaCy, numba and ERRANT take a second to load, and many batches need only some of them.
+
+
 @cache
 def _pipeline() -> "Pipeline":
     import_spacy()
     from gecrank.edits.english.pipeline import Pipeline
 
     return Pipeline(load_english())
+
+
+@cache
+def _aligner() -> Callable[..., list[Step]]:
+    from gecrank.edits.align import align
+
+    return align
+
+
+@cache
+def _classifier() -> Callable[..., str]:
+    from gecrank.edits.english.classify import error_type
+
+    return error_type
 
 
 _thread_pools = cache(ThreadpoolController)

@@ -1,7 +1,7 @@
 """Tags, lemmas and parses of many sentences, equal to spaCy's for each sentence alone."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import partial
 from itertools import chain, pairwise
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from spacy.pipeline._parser_internals.nonproj import DELIMITER, deprojectivize
 from spacy.tokens import Doc
 
-from gecrank.edits.analysis import Analysis, features_of
+from gecrank.edits.analysis import Analysis, Word, features_of
 from gecrank.edits.english.encoder import Encoder
 from gecrank.edits.english.parser import NONE, Parser
 from gecrank.edits.english.readings import Readings, readings_of
@@ -18,28 +18,6 @@ from gecrank.edits.english.readings import Readings, readings_of
 # A sentence with a tag or a move that leads by less than this is left to spaCy itself.
 SAFE_MARGIN = 0.001
 PARSER_BATCH = 64  # sentences; the parser's table takes 4 kB a token
-
-# A token as the encoder sees it: text, normal form, and whether a space follows.
-# Plain text stands for a token with its usual normal form and a space.
-Word = str | tuple[str, str, bool]
-
-
-class Parse:
-    """One sentence's analysis, with the tree that a few error types consult."""
-
-    def __init__(self, vocab: Any, analysis: Analysis, heads: list[int], labels: list[str]) -> None:
-        self.analysis = analysis
-        self._vocab, self._heads, self._labels = vocab, heads, labels
-
-    @cached_property
-    def heads(self) -> list[int]:
-        heads = [own if head == NONE else head for own, head in enumerate(self._heads)]
-        if not any(DELIMITER in label for label in self._labels):
-            return heads
-        # Such a label says that the true head is elsewhere, across another arc.
-        words = [reading.text for reading in self.analysis.readings]
-        doc = deprojectivize(Doc(self._vocab, words, heads=heads, deps=self._labels))
-        return [token.head.i for token in doc]
 
 
 class Pipeline:
@@ -54,7 +32,7 @@ class Pipeline:
         self.tags = tagger.labels
         self.deps = [label.partition(DELIMITER)[0] for label in self.parser.labels]
 
-    def __call__(self, sentences: Sequence[Sequence[Word]]) -> list[Parse]:
+    def __call__(self, sentences: Sequence[Sequence[Word]]) -> list[Analysis]:
         tokens = list(chain.from_iterable(sentences))
         if not tokens:
             return [self._official(sentence) for sentence in sentences]
@@ -78,20 +56,11 @@ class Pipeline:
         ]
         readings, features = self.readings(distinct, parsed, bounds)
 
-        all_heads = heads.tolist()
-        all_labels = np.array(self.parser.labels, object)[labels].tolist()
         return [
-            Parse(
-                self.nlp.vocab,
-                Analysis(readings[a:b], features[a:b]),
-                all_heads[a:b],
-                all_labels[a:b],
-            )
-            if margin >= SAFE_MARGIN
-            else self._official(sentence)
-            for sentence, margin, (a, b) in zip(
-                sentences, margins, pairwise(bounds.tolist()), strict=True
-            )
+            Analysis(readings[a:b], features[a:b], partial(self._heads, heads[a:b], labels[a:b]))
+            if margins[index] >= SAFE_MARGIN
+            else self._official(sentences[index])
+            for index, (a, b) in enumerate(pairwise(bounds.tolist()))
         ]
 
     def _tag(self, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -110,11 +79,19 @@ class Pipeline:
             parts.append(self.parser(vectors, rows[part[0] : part[-1]], part - part[0]))
         return [np.concatenate(column) for column in zip(*parts, strict=True)]
 
-    def _official(self, sentence: Sequence[Word]) -> Parse:
+    def _heads(self, attached: np.ndarray, labels: np.ndarray) -> list[int]:
+        heads = [own if head == NONE else head for own, head in enumerate(attached.tolist())]
+        names = [self.parser.labels[label] for label in labels.tolist()]
+        if not any(DELIMITER in name for name in names):
+            return heads
+        # Such a label says that the true head is elsewhere, across another arc.
+        doc = deprojectivize(Doc(self.nlp.vocab, ["_"] * len(heads), heads=heads, deps=names))
+        return [token.head.i for token in doc]
+
+    def _official(self, sentence: Sequence[Word]) -> Analysis:
         doc = self.nlp(self._doc(sentence))
         readings = readings_of(doc)
-        heads = [token.head.i for token in doc]
-        return Parse(self.nlp.vocab, Analysis(readings, features_of(readings)), heads, [])
+        return Analysis(readings, features_of(readings), [token.head.i for token in doc].copy)
 
     def _doc(self, words: Sequence[Word]) -> Doc:
         if not words or isinstance(words[0], str):

@@ -22,6 +22,10 @@ class Readings:
         self.vocab = nlp.vocab
         self.ruler = nlp.get_pipe("attribute_ruler")
         self.lemmatizer = nlp.get_pipe("lemmatizer")
+        # The lemmatizer only asks whether a form is in these lists, of up to 55,000 words.
+        forms = self.lemmatizer.lookups.get_table("lemma_index")
+        for pos, words in list(forms.items()):
+            forms[pos] = frozenset(words)
         pairs = [each for rule in self.ruler.patterns for each in rule["patterns"] if len(each) > 1]
         self.halves = Matcher(self.vocab)
         self.bits = {}
