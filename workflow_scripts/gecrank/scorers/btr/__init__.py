@@ -1,0 +1,1 @@
+"""The bidirectional Transformer reranker of Zhang, Kamigaito and Okumura (2023)."""
