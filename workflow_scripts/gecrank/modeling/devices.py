@@ -3,13 +3,14 @@
 import logging
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from gecrank.modeling import batching, processes
 from gecrank.modeling.kernels import CpuKernels
@@ -25,6 +26,8 @@ CPU_BATCH_TOKENS = 2048
 CPU_PADDING = 384  # past this many wasted pieces, one more forward pass is cheaper
 GPU_BYTES_PER_PIECE = 2_500_000  # room to train a base-size model in fp32, twice over
 GPU_BATCH_TOKENS = 32_768
+# Not cuDNN's, which builds a plan for each new shape.
+GPU_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 @dataclass(frozen=True)
@@ -61,10 +64,10 @@ class Compute:
 
     @contextmanager
     def autocast(self) -> Iterator[None]:
-        """Run forward passes in here: it sets the precision, and swaps in faster CPU kernels."""
+        """Run forward passes in here: it sets the precision, and picks the faster kernels."""
         with (
             torch.autocast(self.device.type, torch.bfloat16, enabled=self.precision == "bf16"),
-            nullcontext() if self.is_gpu else CpuKernels(),
+            sdpa_kernel(GPU_ATTENTION) if self.is_gpu else CpuKernels(),
         ):
             yield
 

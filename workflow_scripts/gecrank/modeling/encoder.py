@@ -126,7 +126,8 @@ class Encoder(nn.Module):
             with torch.device("meta"):
                 encoder = cls(config)
             weights = {
-                ours: _joined([found[name] for name in theirs]) for ours, theirs in encoder._names()
+                ours: _joined([found[name] for name in theirs])
+                for ours, theirs in encoder.hub_names()
             }
             encoder.load_state_dict(weights, assign=True)
         except KeyError as error:
@@ -138,13 +139,14 @@ class Encoder(nn.Module):
     def save(self, folder: Path) -> None:
         """Write the config and weights, which transformers' AutoModel can read too."""
         ours, weights = self.state_dict(), {}
-        for name, theirs in self._names():
+        for name, theirs in self.hub_names():
             weights |= dict(zip(theirs, ours[name].chunk(len(theirs)), strict=True))
         pretrained.write_tensors(folder / pretrained.WEIGHTS, weights)
         config = self.config | {"architectures": [FAMILIES[self.family]], "dtype": "float32"}
         (folder / pretrained.CONFIG).write_text(json.dumps(config, indent=1))
 
-    def _names(self) -> Iterator[tuple[str, list[str]]]:
+    def hub_names(self) -> Iterator[tuple[str, list[str]]]:
+        """Each tensor's name, and those of its parts in a Hugging Face checkpoint."""
         for name in self.state_dict():
             *layer, module, kind = name.split(".")
             prefix = f"encoder.layer.{layer[1]}." if layer else ""

@@ -1,15 +1,58 @@
 """Faster CPU versions of a few torch functions, swapped in under any model's code."""
 
+import ctypes
+import platform
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.autograd import Function
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 DRAWS = 2**16
+# torch sends fp32 products to MKL, which on AMD's processors runs at half of oneDNN's speed.
+HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.cpu._is_avx2_supported()
+MIN_ONEDNN_PRODUCTS = 2**22  # below this, setting a kernel up costs more than it saves
+
+
+def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    if HAS_ONEDNN and weight.ndim == 2 and input.numel() * len(weight) >= MIN_ONEDNN_PRODUCTS:
+        if not torch.is_autocast_enabled("cpu"):
+            if input.dtype == weight.dtype == torch.float32:
+                return _Linear.apply(input, weight, bias)
+        elif weight.dtype == torch.bfloat16 and not torch.is_grad_enabled():
+            return onednn_product(input.to(weight.dtype), weight, bias)
+    return functional.linear(input, weight, bias)
+
+
+def onednn_product(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    if not weight.mT.is_contiguous():
+        weight = weight.contiguous()  # oneDNN has only a very slow kernel for other strides
+    return torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")
+
+
+class _Linear(Function):
+    @staticmethod
+    def forward(ctx: Any, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        ctx.save_for_backward(input, weight)
+        return onednn_product(input, weight, bias)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        input, weight = ctx.saved_tensors
+        gradient = gradients[0].reshape(-1, len(weight)).contiguous()
+        for_input, for_weight, for_bias = ctx.needs_input_grad
+        return (
+            onednn_product(gradient, weight.mT).view(input.shape) if for_input else None,
+            onednn_product(gradient.mT, input.reshape(len(gradient), -1).mT)
+            if for_weight
+            else None,
+            gradient.sum(0) if for_bias else None,
+        )
 
 
 def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
@@ -53,11 +96,28 @@ def attention(
 
 
 FASTER: dict[Any, Callable[..., Tensor]] = {
+    functional.linear: linear,
     functional.dropout: dropout,
     functional.scaled_dot_product_attention: attention,
 }
 
 
+@cache
+def keep_freed_memory() -> None:
+    """Stop glibc from handing each large tensor's pages back, only to fault them in again.
+
+    The process then stays at its peak size.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max = -1, -4  # as malloc.h numbers them
+        ctypes.CDLL(None).mallopt(trim_threshold, -1)
+        ctypes.CDLL(None).mallopt(mmap_max, 0)
+
+
 class CpuKernels(TorchFunctionMode):
+    def __init__(self) -> None:
+        super().__init__()
+        keep_freed_memory()
+
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         return FASTER.get(func, func)(*args, **(kwargs or {}))

@@ -1,0 +1,1 @@
+"""The published algorithms, computed plainly: the baselines, and the tests' references."""

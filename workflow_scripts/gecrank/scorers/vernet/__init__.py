@@ -1,0 +1,1 @@
+"""VERNet: rates each token of a candidate in the light of all the other candidates."""

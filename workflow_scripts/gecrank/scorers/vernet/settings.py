@@ -1,0 +1,16 @@
+"""VERNet's settings. The defaults are those behind the paper's figures. Free of torch."""
+
+from pydantic import Field
+
+from gecrank.modeling.settings import Training
+from gecrank.runtime.settings import Settings
+
+
+class VERNetSettings(Settings):
+    model: str = "google-bert/bert-base-cased"
+    # Eq. 2 has a learned matrix, which the authors' released model leaves out.
+    interaction_matrix: bool = False
+    # Pieces in a source and candidate together, past which they are read in windows.
+    window: int | None = Field(None, ge=16)  # by default, all that the encoder takes
+    head_rate: float = Field(1, gt=0)  # multiplies the learning rate outside the encoder
+    training: Training = Training()
