@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gecrank.cli.scoring import (
     HYPOTHESIS_HELP,
-    library_options,
+    given_options,
     metric_parsers,
     percent,
     score_title,
@@ -32,7 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    result = compare(**library_options(args))
+    test = {name: getattr(args, name) for name in ("samples", "confidence", "seed", "show")}
+    result = compare(args.metric, args.base, args.other, **test, **given_options(args))
     if args.json:
         print(json.dumps(result.as_dict()))
         return

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gecrank.cli.scoring import (
     HYPOTHESIS_HELP,
-    library_options,
+    given_options,
     metric_parsers,
     percent,
     score_title,
@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    evaluator = Evaluator(**library_options(args, "hypotheses", "sentences", "categories"))
+    evaluator = Evaluator(args.metric, **given_options(args))
     # Every file is checked before any is scored.
     outputs = [evaluator.read(path) for path in args.hypotheses]
     scores = [(one.name, evaluator.score(one, args.sentences, args.categories)) for one in outputs]

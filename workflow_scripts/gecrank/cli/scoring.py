@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from gecrank.metrics.errant import MODES, SIZES
+from gecrank.metrics.registry import metric_options
 
 SUMMARIES = {
     "m2": "MaxMatch F, as in CoNLL-2014",
     "errant": "F over ERRANT's edits, as in BEA-2019",
     "gleu": "GLEU, as in JFLEG",
 }
+INPUT_OPTIONS = ("gold", "source", "references", "tokenize", "as_is", "language")
 HYPOTHESIS_HELP = "one tokenised sentence a line, or edits in an M2 file"
 
 
@@ -76,10 +78,10 @@ def _add_settings(metric: str, group: Any) -> None:
         add("--exclude", action="extend", nargs="+", metavar="TYPE", help="types to leave out")
 
 
-def library_options(args: argparse.Namespace, *own: str) -> dict[str, Any]:
-    """The arguments to pass on: all but the command's `own`."""
-    kept_back = {"command", "json", *own}
-    return {name: value for name, value in vars(args).items() if name not in kept_back}
+def given_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The shared options that the user gave, under the library's names."""
+    names = (*INPUT_OPTIONS, *metric_options(args.metric))
+    return {name: getattr(args, name) for name in names if name in args}
 
 
 def score_title(args: argparse.Namespace) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from gecrank.formats.records import Annotation, Edit, Sentence
-from gecrank.formats.text import clean_sentence, numbered_lines, write_lines
+from gecrank.formats.text import MAX_SENTENCE_TOKENS, clean_sentence, numbered_lines, write_lines
 from gecrank.runtime.errors import InputError
 
 SEPARATOR = "|||"
@@ -67,7 +67,7 @@ def _parse_edit(line: str, path: Path, number: int) -> tuple[int, Edit | None]:
     start, end, kind = int(first), int(last), kind.strip()
     if kind == NOOP.type or start == end == -1:
         return int(annotator), None
-    if not 0 <= start <= end:
+    if not 0 <= start <= end <= start + MAX_SENTENCE_TOKENS:
         raise InputError(f"{start} {end} is not a span of tokens", path, number)
     if SEPARATOR in correction:
         raise InputError(f"an edit has too many {SEPARATOR}; it must read {_LAYOUT}", path, number)

@@ -81,7 +81,7 @@ class Evaluator:
 
     def signature(self, *outputs: Output) -> str:
         """The metric's own, and what was done to these outputs and to the gold."""
-        metric, fields = self.metric, [self.metric.signature]
+        metric, fields = self.metric, self.metric.signature.split("|")
         has_text = any(output.texts for output in outputs)
         if self.tokenize and has_text:
             from importlib.metadata import version
@@ -89,8 +89,8 @@ class Evaluator:
             fields.append(f"tokenize:spacy-{version('spacy')}")
         extracts_output = has_text and metric.name == "errant"
         if isinstance(metric, FMetric) and (extracts_output or self._extracts_gold()):
-            fields.append(extractor(metric.language, metric.threads).signature)
-        return "|".join(fields)
+            fields += extractor(metric.language, metric.threads).signature.split("|")
+        return "|".join(dict.fromkeys(fields))
 
     def _extracts_gold(self) -> bool:
         return any(source != text for source, text in unannotated(self.gold.sentences))

@@ -1,17 +1,18 @@
 """Gold and hypotheses in the form that a metric needs. spaCy loads only to extract edits."""
 
 from collections.abc import Sequence
-from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING
 
 from gecrank.formats.records import Annotation, Edit, Sentence
+
+if TYPE_CHECKING:
+    from gecrank.edits.extract import Extractor
 
 # A sentence that nobody annotated is taken to be correct.
 UNTOUCHED = (Annotation(0, ()),)
 
 
-@cache
-def extractor(language: str, threads: int) -> Any:
+def extractor(language: str, threads: int) -> "Extractor":
     from gecrank.edits.extract import make_extractor
 
     return make_extractor(language=language, threads=threads)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gecrank.formats.m2 import SEPARATOR, parse_m2, read_m2
 from gecrank.formats.records import Sentence
-from gecrank.formats.text import clean_sentence, numbered_lines, require_same_length
+from gecrank.formats.text import clean_sentence, in_step, numbered_lines, require_same_length
 from gecrank.metrics.fscore import Hypothesis
 from gecrank.metrics.gold import UNTOUCHED
 from gecrank.runtime.errors import InputError
@@ -73,10 +73,7 @@ def _parallel(source: Text, references: Sequence[Text]) -> Gold:
     for name, lines in named:
         if _is_m2(lines):
             raise InputError("is an M2 file; pass it as --gold", name)
-    size = min(len(lines) for _, lines in named)
-    columns = [(name, _sentences(name, lines, size)) for name, lines in named]
-    require_same_length(dict(columns))
-    rows = zip(*(sentences for _, sentences in columns), strict=True)
+    rows = in_step([(name, _sentences(name, lines)) for name, lines in named])
     return Gold(named[0][0], [Sentence(row[0], row[1:]) for row in rows])
 
 
@@ -84,9 +81,7 @@ def read_output(output: Text, gold: Gold, label: str = "the hypothesis") -> Outp
     """Read a system's sentences, or its edits if they are in M2."""
     name, lines = _lines(output, label)
     if not _is_m2(lines) and not name.lower().endswith(".m2"):
-        texts = _sentences(name, lines, len(gold.sentences))
-        require_same_length({gold.name: gold.sentences, name: texts})
-        return Output(name, list(texts))
+        return Output(name, [text for _, text in in_step([gold, (name, _sentences(name, lines))])])
     sentences = list(parse_m2(enumerate(lines, 1), Path(name)))
     require_same_length({gold.name: gold.sentences, name: sentences})
     for number, (ours, theirs) in enumerate(zip(sentences, gold.sentences, strict=True), 1):
@@ -112,7 +107,5 @@ def _is_m2(lines: list[str]) -> bool:
     return first[:1] == ["S"] and any(line[:2] == "A " and SEPARATOR in line for line in lines)
 
 
-def _sentences(name: str, lines: list[str], expected: int) -> list[str]:
-    """The cleaned lines, less any blank ones that an editor left after the last sentence."""
-    sentences = [clean_sentence(line, name, number) for number, line in enumerate(lines, 1)]
-    return sentences if any(sentences[expected:]) else sentences[:expected]
+def _sentences(name: str, lines: list[str]) -> list[str]:
+    return [clean_sentence(line, name, number) for number, line in enumerate(lines, 1)]

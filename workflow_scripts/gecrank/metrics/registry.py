@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import Any
 
+from gecrank.edits.language import language_code
 from gecrank.metrics.base import Metric
 from gecrank.runtime.errors import InputError
 
@@ -13,6 +14,10 @@ _METRICS = {
     "gleu": ("Gleu", ("order", "iterations")),
 }
 METRIC_NAMES = tuple(_METRICS)
+
+
+def metric_options(name: str) -> tuple[str, ...]:
+    return _METRICS[name][1]
 
 
 def make_metric(
@@ -27,4 +32,4 @@ def make_metric(
     if "beta" in allowed:
         options |= {"beta": beta, "threads": threads}
     metric_class = getattr(import_module(f"gecrank.metrics.{name}"), class_name)
-    return metric_class(language=language, **options)
+    return metric_class(language=language_code(language), **options)
