@@ -1,0 +1,1 @@
+"""Coordinate Ascent by the real RankLib."""
