@@ -1,0 +1,51 @@
+"""gecrank generate"""
+
+import argparse
+from pathlib import Path
+
+from gecrank.runtime.errors import InputError
+from gecrank.runtime.shards import parse_shard
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", type=Path, help="one tokenised sentence a line, an .m2 file or a corpus .parquet")
+    add(
+        "--model",
+        action="append",
+        required=True,
+        metavar="FOLDER_OR_NAME",
+        help="a sequence-to-sequence model; or, repeated, one model for each fold",
+    )
+    add("-k", type=int, default=5, help="the beam's size, and the most candidates (default: 5)")
+    add("--prefix", help="goes before each source (default: the one from training, if any)")
+    add("--shard", default="0/1", metavar="I/N", help="decode only part I of N, counted from 0")
+    add("--keep-spacing", action="store_true", help="keep edits that only re-space punctuation")
+    add("--threads", type=int, help="for the CPU (default: all)")
+    add("--out", type=Path, required=True, metavar="CANDIDATES.parquet")
+
+
+def run(args: argparse.Namespace) -> None:
+    from gecrank.formats.candidates import write_beams
+    from gecrank.formats.sources import read_sources
+    from gecrank.generation.stream import generate_beams
+
+    shard = parse_shard(args.shard)
+    if args.out.exists() and args.out.suffix != ".parquet" and _is_inside(args.out, args.model):
+        raise InputError("is part of a model; name another file for --out", args.out)
+    sources = read_sources(args.source)
+    ids = shard.sentence_ids(len(sources))
+    beams = generate_beams(
+        ((index, sources[index]) for index in ids),
+        args.model,
+        args.k,
+        prefix=args.prefix,
+        keep_spacing=args.keep_spacing,
+        threads=args.threads,
+        total=len(ids),
+    )
+    write_beams(args.out, beams)
+
+
+def _is_inside(path: Path, models: list[str]) -> bool:
+    return any(path.resolve().is_relative_to(Path(model).resolve()) for model in models)

@@ -1,0 +1,44 @@
+"""Decodes a corpus of any size, in bounded memory."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from tqdm import tqdm
+
+from gecrank.formats.records import Beam
+from gecrank.generation.folds import Router
+from gecrank.generation.generator import Generator
+from gecrank.modeling import pretrained
+from gecrank.runtime.chunks import chunks
+
+CHUNK = 32_768  # sentences that are sorted by length together
+
+
+def generate_beams(
+    sources: Iterable[tuple[int, str]],
+    models: Sequence[str | Path],
+    k: int = 5,
+    *,
+    prefix: str | None = None,
+    keep_spacing: bool = False,
+    threads: int | None = None,
+    total: int | None = None,
+) -> Iterator[Beam]:
+    """Beams for (sentence id, source) pairs, in order. Several models must be one per fold."""
+    folders = [pretrained.resolve(model).folder for model in models]
+    route = Router(folders)
+    load = cache(lambda model: Generator.load(folders[model], prefix=prefix, threads=threads))
+    layout = "{l_bar}{bar}| {n:.0f}/{total_fmt} sentences [{elapsed}<{remaining}]"
+    with tqdm(desc="generate", total=total, bar_format=layout, disable=None) as bar:
+        for chunk in chunks(sources, CHUNK):
+            routes, candidates = route([source for _, source in chunk]), {}
+            for model in sorted(set(routes)):
+                places = [place for place, each in enumerate(routes) if each == model]
+                texts = [chunk[place][1] for place in places]
+                found = load(model).generate(
+                    texts, k, keep_spacing=keep_spacing, progress=bar.update
+                )
+                candidates.update(zip(places, found, strict=True))
+            for place, (sentence_id, source) in enumerate(chunk):
+                yield Beam(sentence_id, source, candidates[place])
