@@ -1,15 +1,21 @@
 """The candidates table: one row per candidate, with more columns once labelled."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
+from itertools import chain, groupby, repeat
 from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from gecrank.formats import parquet
-from gecrank.formats.parquet import ANNOTATIONS, EDITS, Row
+from gecrank.formats.nbest.values import MAX_FEATURES, require_few_candidates
+from gecrank.formats.parquet import ANNOTATIONS, EDITS
 from gecrank.formats.records import Beam, Candidate
+from gecrank.formats.text import clean_sentence
+from gecrank.runtime.errors import InputError
 
 LABELS = pa.list_(pa.list_(pa.int8()))
 REQUIRED = {
@@ -33,63 +39,126 @@ GOLD = {
     "source_labels": LABELS,
 }
 RESERVED = REQUIRED | OPTIONAL | LABELLED | GOLD
+_ORDER = ["sentence_id", "rank"]
 
 
 def write_beams(path: Path, beams: Iterable[Beam]) -> None:
-    """Write beams as they come. The first one decides which columns there are."""
-    remaining = iter(beams)
-    first = next(remaining, None)
-    columns = REQUIRED | OPTIONAL
-    if first is not None:
-        remaining = chain([first], remaining)
-        columns |= {name: pa.float64() for each in first.candidates for name in each.features}
-        if first.candidates[0].edits is not None:
-            columns |= LABELLED | GOLD
-    parquet.write_rows(path, pa.schema(columns), chain.from_iterable(map(_rows, remaining)))
+    """Write beams as they come, with a column for every feature that any candidate has."""
+    parquet.write_tables(path, pa.schema(REQUIRED | OPTIONAL), _tables(beams))
 
 
-def _rows(beam: Beam) -> Iterator[Row]:
-    gold = {name: getattr(beam, name) for name in GOLD}
-    for rank, candidate in enumerate(beam.candidates):
-        place = {"sentence_id": beam.sentence_id, "rank": rank, "source": beam.source}
-        yield {**candidate.features, **candidate._asdict(), **place, **(gold if rank == 0 else {})}
+def _tables(beams: Iterable[Beam]) -> Iterator[pa.Table]:
+    kinds = REQUIRED | OPTIONAL
+    for group in _row_groups(beams):
+        candidates = [candidate for beam in group for candidate in beam.candidates]
+        columns: dict[str, Any] = dict(
+            zip(Candidate._fields, zip(*candidates, strict=True), strict=True)
+        )
+        columns["sentence_id"] = [beam.sentence_id for beam in group for _ in beam.candidates]
+        columns["source"] = [beam.source for beam in group for _ in beam.candidates]
+        columns["rank"] = [rank for beam in group for rank in range(len(beam.candidates))]
+
+        features = columns.pop("features")
+        kinds |= dict.fromkeys(chain.from_iterable(features), pa.float64())
+        names = [name for name in kinds if name not in RESERVED]
+        if len(names) > MAX_FEATURES:
+            raise InputError(f"the candidates have more than {MAX_FEATURES:,} different features")
+        columns |= {name: [each.get(name) for each in features] for name in names}
+
+        if columns["edits"].count(None) < len(candidates):
+            kinds |= LABELLED | GOLD
+        for name in GOLD.keys() & kinds.keys():
+            columns[name] = [
+                None if rank else getattr(beam, name)
+                for beam in group
+                for rank in range(len(beam.candidates))
+            ]
+        yield pa.table({name: pa.array(columns[name], kind) for name, kind in kinds.items()})
+
+
+def _row_groups(beams: Iterable[Beam]) -> Iterator[list[Beam]]:
+    group: list[Beam] = []
+    rows = 0
+    for beam in beams:
+        group.append(beam)
+        rows += len(beam.candidates)
+        if rows >= parquet.ROW_GROUP:
+            yield group
+            group, rows = [], 0
+    if rows:
+        yield group
 
 
 def read_beams(path: Path) -> Iterator[Beam]:
-    """Stream a candidates table, labelled or not."""
+    """Stream a candidates table, labelled or not, in order of sentence id and rank."""
     with parquet.open_table(path, "candidates", REQUIRED) as table:
-        features = [
-            column.name
-            for column in table.schema_arrow
-            if column.name not in RESERVED
-            and (pa.types.is_floating(column.type) or pa.types.is_integer(column.type))
-        ]
-    rows = parquet.read_rows(path, "candidates", REQUIRED)
-    for _, group in groupby(rows, itemgetter("sentence_id")):
-        yield _beam(sorted(group, key=itemgetter("rank")), features)
+        features = [column.name for column in table.schema_arrow if _is_feature(column)]
+        rows = chain.from_iterable(_rows(batch, features, path) for batch in _batches(table, path))
+        for sentence_id, group in groupby(rows, itemgetter(0)):
+            _, sources, candidates, gold = zip(*group, strict=True)
+            require_few_candidates(len(candidates), path)
+            source, *others = {clean_sentence(each, path) for each in set(sources)}
+            if others:
+                raise InputError(f"sentence_id {sentence_id} has two different sources", path)
+            yield Beam(sentence_id, source, candidates, *[field or () for field in gold[0]])
 
 
-def _beam(rows: list[Row], features: list[str]) -> Beam:
-    first = rows[0]
-    return Beam(
-        first["sentence_id"],
-        first["source"],
-        tuple(_candidate(row, features) for row in rows),
-        tuple(first.get("references") or ()),
-        parquet.annotations_from(first.get("annotations")),
-        tuple(map(parquet.edits_from, first.get("reference_edits") or ())),
-        tuple(map(tuple, first.get("source_labels") or ())),
+def _is_feature(column: pa.Field) -> bool:
+    numeric = (pa.types.is_floating, pa.types.is_integer, pa.types.is_boolean, pa.types.is_decimal)
+    return (
+        column.name not in RESERVED
+        and not column.name.startswith("__index_level_")  # pandas's row numbers
+        and any(test(column.type) for test in numeric)
     )
 
 
-def _candidate(row: Row, features: list[str]) -> Candidate:
-    return Candidate(
-        row["text"],
-        row.get("log_prob"),
-        row.get("length"),
-        row.get("score"),
-        row.get("system"),
-        {name: row[name] for name in features if row[name] is not None},
-        None if row.get("edits") is None else parquet.edits_from(row["edits"]),
-        tuple(map(tuple, row.get("labels") or ())),
+def _batches(table: pq.ParquetFile, path: Path) -> Iterator[pa.RecordBatch]:
+    """The rows in order. Only a table that must be sorted is read whole."""
+    ids, ranks = (_whole_numbers(table, name, path) for name in _ORDER)
+    step = np.diff(ids)
+    if np.all((step > 0) | ((step == 0) & (np.diff(ranks) > 0))):
+        return table.iter_batches(parquet.ROW_GROUP, use_threads=False)
+    order = np.lexsort((ranks, ids))
+    repeats = order[1:][(np.diff(ids[order]) == 0) & (np.diff(ranks[order]) == 0)]
+    if len(repeats):
+        cause = f"two rows have sentence_id {ids[repeats[0]]} and rank {ranks[repeats[0]]}"
+        raise InputError(cause, path)
+    return iter(table.read(use_threads=False).take(order).to_batches(parquet.ROW_GROUP))
+
+
+def _whole_numbers(table: pq.ParquetFile, name: str, path: Path) -> np.ndarray:
+    batches = table.iter_batches(columns=[name], use_threads=False)
+    kind = REQUIRED[name]
+    column = pa.chunked_array([parquet.typed_column(b, name, kind, path) for b in batches], kind)
+    if column.null_count:
+        raise InputError(f"the column {name!r} has a missing value", path)
+    # `to_numpy` would import pandas, which takes longer than reading a test set.
+    numbers = np.from_dlpack(column.combine_chunks())
+    if np.any(numbers < 0):
+        raise InputError(f"the column {name!r} holds a negative number", path)
+    return numbers
+
+
+def _rows(batch: pa.RecordBatch, features: list[str], path: Path) -> Iterator[tuple[Any, ...]]:
+    """Each row's sentence id, source, candidate and gold fields."""
+
+    def column(name: str) -> list[Any]:
+        kind = RESERVED.get(name, pa.float64())
+        return parquet.read_column(batch, name, kind, path, required=name in REQUIRED)
+
+    values: Iterable[Any] = repeat(Candidate._field_defaults["features"])
+    if features:
+        values = (
+            {name: value for name, value in zip(features, row, strict=True) if value is not None}
+            for row in zip(*map(column, features), strict=True)
+        )
+    candidates = map(
+        Candidate,
+        [clean_sentence(text, path) for text in column("text")],
+        *map(column, OPTIONAL),
+        values,
+        column("edits"),
+        [labels or () for labels in column("labels")],
     )
+    gold = zip(*map(column, GOLD), strict=True)
+    return zip(column("sentence_id"), column("source"), candidates, gold, strict=True)

@@ -7,6 +7,9 @@ import pyarrow as pa
 
 from gecrank.formats import parquet
 from gecrank.formats.records import Sentence
+from gecrank.formats.text import clean_sentence
+from gecrank.runtime.chunks import chunks
+from gecrank.runtime.errors import InputError
 
 SCHEMA = pa.schema(
     {
@@ -18,10 +21,20 @@ SCHEMA = pa.schema(
 
 
 def write_corpus(path: Path, sentences: Iterable[Sentence]) -> None:
-    parquet.write_rows(path, SCHEMA, (sentence._asdict() for sentence in sentences))
+    groups = chunks(sentences, parquet.ROW_GROUP)
+    tables = (pa.table(list(zip(*group, strict=True)), schema=SCHEMA) for group in groups)
+    parquet.write_tables(path, SCHEMA, tables)
 
 
 def read_corpus(path: Path) -> Iterator[Sentence]:
-    for row in parquet.read_rows(path, "corpus sentences", SCHEMA.names):
-        annotations = parquet.annotations_from(row["annotations"])
-        yield Sentence(row["source"], tuple(row["references"]), annotations)
+    with parquet.open_table(path, "corpus sentences", ["source", "references"]) as table:
+        if {"sentence_id", "rank"} <= set(table.schema_arrow.names):
+            raise InputError("holds candidates, where a corpus is needed", path)
+        for batch in table.iter_batches(parquet.ROW_GROUP, use_threads=False):
+            columns = (
+                parquet.read_column(batch, name, kind, path, required=name == "source")
+                for name, kind in zip(SCHEMA.names, SCHEMA.types, strict=True)
+            )
+            for source, references, annotations in zip(*columns, strict=True):
+                references = tuple([clean_sentence(text, path) for text in references or ()])
+                yield Sentence(clean_sentence(source, path), references, annotations or ())

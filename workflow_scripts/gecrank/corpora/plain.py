@@ -1,0 +1,27 @@
+"""Running text with no errors marked, such as Realnewslike."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from gecrank.formats.json_lines import parse_object
+from gecrank.formats.text import numbered_lines, require_unicode
+from gecrank.runtime.errors import InputError
+
+
+def read_documents(path: Path) -> Iterator[str]:
+    """Stream each line of a text file or, if it starts as JSON does, each record's `text`.
+
+    Either may be gzipped. A document keeps its line breaks and is not tokenised.
+    """
+    is_json = None
+    for number, line in numbered_lines(path):
+        text = line.strip()
+        if text and is_json is None:
+            is_json = text.startswith(("{", '[{"'))
+        if text and is_json:
+            text = parse_object(line, "text", path, number)["text"]
+            if not isinstance(text, str):
+                raise InputError("'text' must be a string", path, number)
+            require_unicode(text, path, number)
+        if text := text.strip():
+            yield text

@@ -1,0 +1,1 @@
+"""Readers of the n-best lists that generators write."""

@@ -1,0 +1,44 @@
+"""Candidates without scores: K lines for each sentence, or one file for each system."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from gecrank.formats.nbest.entries import Entry
+from gecrank.formats.nbest.values import require_few_candidates
+from gecrank.formats.records import Candidate
+from gecrank.formats.text import clean_sentence, in_step, iter_sentences, numbered_lines
+from gecrank.runtime.errors import InputError
+
+
+def read_flat(paths: Sequence[Path], k: int, sentences: int) -> Iterator[Entry]:
+    """Several files are read one after another."""
+    require_few_candidates(k)
+    lines = ((path, *line) for path in paths for line in numbered_lines(path))
+    found = 0
+    for _ in range(sentences):
+        group = list(islice(lines, k))
+        found += len(group)
+        if len(group) < k:
+            break
+        candidates = [Candidate(clean_sentence(text, path, line)) for path, line, text in group]
+        yield Entry(*group[0][:2], None, tuple(candidates))
+    # Blank lines at the very end are no candidates.
+    surplus = (count for count, (_, _, text) in enumerate(lines, 1) if text.strip())
+    found += max(surplus, default=0)
+    if found != sentences * k:
+        cause = f"{sentences * k} lines expected ({sentences} sentences x {k}) and {found} found"
+        raise InputError(cause, " + ".join(map(str, paths)))
+
+
+def read_systems(paths: Sequence[Path], source: Path, sources: Sequence[str]) -> Iterator[Entry]:
+    """Rank 0 is the first file's. A system is named after its file, or its path if need be."""
+    require_few_candidates(len(paths))
+    names = [Path(path.name.removesuffix(".gz")).stem for path in paths]
+    if len(set(names)) < len(names):
+        names = [str(path) for path in paths]
+    names = [name.encode(errors="replace").decode() for name in names]
+    rows = in_step([(source, sources), *((path, iter_sentences(path)) for path in paths)])
+    for line, (_, *texts) in enumerate(rows, 1):
+        candidates = [Candidate(text, system=name) for text, name in zip(texts, names, strict=True)]
+        yield Entry(paths[0], line, None, tuple(candidates))
