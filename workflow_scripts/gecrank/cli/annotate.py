@@ -1,22 +1,23 @@
 """`gecrank annotate`: parallel text in, M2 out."""
 
 import argparse
-import os
+from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 
 from tqdm import tqdm
 
 from gecrank.edits.extract import MERGES, Edits, Pair, make_extractor
 from gecrank.edits.language import ENGLISH
+from gecrank.edits.tokenize import tokenize
 from gecrank.formats.m2 import write_m2
 from gecrank.formats.records import Annotation, Sentence
-from gecrank.formats.text import read_sentences, require_same_length
+from gecrank.formats.text import in_step, iter_sentences
+from gecrank.metrics.tokenisation import require_tokenised_alike
+from gecrank.runtime.cores import available_cores
 
 UNTYPED = "NA"  # as ERRANT writes an edit that it has not classified
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CHECKED_LINES = 1000  # are enough to tell how a file is tokenised
 
 
 def add_extraction_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +42,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         help="corrected text; each file becomes one annotator, from 0",
     )
-    parser.add_argument("--tokenize", action="store_true", help="split running text with spaCy")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--tokenize", action="store_true", help="split all files with spaCy")
+    form.add_argument(
+        "--as-is", action="store_true", help="accept text tokenised unlike the source"
+    )
     parser.add_argument("--lev", action="store_true", help="align by plain Levenshtein distance")
     parser.add_argument(
         "--merge", choices=MERGES, default=MERGES[0], help="how steps become edits (default: rules)"
@@ -54,19 +59,28 @@ def run(args: argparse.Namespace) -> None:
     extractor = make_extractor(
         args.language, args.threads, levenshtein=args.lev, merge=args.merge, tokenize=args.tokenize
     )
-    files = {path: read_sentences(path) for path in dict.fromkeys([args.source, *args.hyp])}
-    require_same_length(files)
-    sources = shown = files[args.source]
-    if args.tokenize:
-        from gecrank.edits.tokenize import tokenize
-
-        shown = tokenize(sources, args.language)
+    paths = [args.source, *args.hyp]
+    # Faults show at once, except in a pipe, which can be read only once.
+    total = sum(1 for _ in read_columns(paths)) if all(map(Path.is_file, paths)) else None
+    rows = read_columns(paths)
+    head = list(islice(rows, CHECKED_LINES))
+    if not (args.tokenize or args.as_is):
+        sources = [Sentence(row[0]) for row in head]
+        for column, path in enumerate(args.hyp, 1):
+            require_tokenised_alike(str(path), sources, [row[column] for row in head])
     groups = (
-        (shown[index], [Pair(source, files[path][index]) for path in args.hyp])
-        for index, source in enumerate(sources)
+        (
+            tokenize([source], args.language)[0] if args.tokenize else source,
+            [Pair(source, text) for text in texts],
+        )
+        for source, *texts in chain(head, rows)
     )
     sentences = (_sentence(*each) for each in extractor.stream(groups))
-    write_m2(args.out, tqdm(sentences, "annotating", len(sources), unit=" sentences", disable=None))
+    write_m2(args.out, tqdm(sentences, "annotating", total, unit=" sentences", disable=None))
+
+
+def read_columns(paths: list[Path]) -> Iterator[tuple[str, ...]]:
+    return in_step([(path, iter_sentences(path)) for path in paths])
 
 
 def _sentence(source: str, found: list[Edits]) -> Sentence:

@@ -1,19 +1,19 @@
 """`gecrank label`: candidates in, candidates with edits and token labels out."""
 
 import argparse
-from collections.abc import Iterator
-from itertools import zip_longest
+from collections.abc import Iterable
+from itertools import chain, islice
 from pathlib import Path
 
 from tqdm import tqdm
 
-from gecrank.cli.annotate import add_extraction_arguments
+from gecrank.cli.annotate import CHECKED_LINES, add_extraction_arguments, read_columns
 from gecrank.edits.label import label_beams
 from gecrank.formats.candidates import read_beams, write_beams
 from gecrank.formats.corpus import read_corpus
 from gecrank.formats.m2 import iter_m2
-from gecrank.formats.records import Sentence
-from gecrank.formats.text import clean_sentence, numbered_lines, require_same_length
+from gecrank.formats.records import Beam, Sentence
+from gecrank.metrics.tokenisation import require_tokenised_alike
 from gecrank.runtime.errors import InputError
 
 
@@ -33,20 +33,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="the candidates are a shard or a sample of the gold, which their sentence ids index",
     )
+    parser.add_argument(
+        "--as-is", action="store_true", help="accept --ref text tokenised unlike the source"
+    )
     add_extraction_arguments(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="OUT.parquet")
 
 
 def run(args: argparse.Namespace) -> None:
-    gold = None
+    beams: Iterable[Beam] = read_beams(args.candidates)
+    gold: Iterable[Sentence] | None = None
     if args.ref:
-        gold = _read_references(args.ref)
+        rows = read_columns(args.ref)
+        first_beams, first_rows = (list(islice(each, CHECKED_LINES)) for each in (beams, rows))
+        if not args.as_is:
+            _require_tokenised(args, first_beams, first_rows)
+        beams = chain(first_beams, beams)
+        gold = (Sentence("", row) for row in chain(first_rows, rows))
     elif args.gold:
         gold = read_corpus(args.gold) if args.gold.suffix == ".parquet" else iter_m2(args.gold)
     elif args.partial:
         raise InputError("--partial needs --gold or --ref")
     labelled = label_beams(
-        read_beams(args.candidates),
+        beams,
         gold,
         args.language,
         args.threads,
@@ -57,17 +66,16 @@ def run(args: argparse.Namespace) -> None:
     write_beams(args.out, tqdm(labelled, "labelling", unit=" sentences", disable=None))
 
 
-def _read_references(paths: list[Path]) -> Iterator[Sentence]:
-    files = [numbered_lines(path) for path in paths]
-    for count, lines in enumerate(zip_longest(*files)):
-        if None in lines:
-            require_same_length(
-                {
-                    path: range(count + (line is not None) + sum(1 for _ in rest))
-                    for path, line, rest in zip(paths, lines, files, strict=True)
-                }
+def _require_tokenised(
+    args: argparse.Namespace, beams: list[Beam], rows: list[tuple[str, ...]]
+) -> None:
+    lines = {beam.sentence_id if args.partial else line: beam for line, beam in enumerate(beams)}
+    sources = {line: Sentence(beam.source) for line, beam in lines.items() if line < len(rows)}
+    for column, path in enumerate(args.ref):
+        try:
+            require_tokenised_alike(
+                path, [*sources.values()], [rows[line][column] for line in sources]
             )
-        texts = zip(paths, lines, strict=True)
-        yield Sentence(
-            "", tuple(clean_sentence(line, path, number) for path, (number, line) in texts)
-        )
+        except InputError:
+            cause = "is not tokenised as the candidates' sources are; tokenise it, or pass --as-is"
+            raise InputError(cause, path) from None

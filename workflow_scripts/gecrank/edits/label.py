@@ -1,7 +1,7 @@
 """Edits and token labels for candidates."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice, tee
+from itertools import compress, count, islice, tee
 from os import PathLike
 
 from rapidfuzz.distance import Prefix
@@ -82,8 +82,8 @@ def _with_gold(
     remaining = zip(annotated, given, strict=True)
     beams = iter(beams)
     seen = 0  # gold sentences
-    for count, beam in enumerate(beams):
-        wanted = beam.sentence_id if partial else count
+    for position, beam in enumerate(beams):
+        wanted = beam.sentence_id if partial else position
         if wanted < seen:
             raise InputError(
                 f"the candidates' ids must ascend from 0, but {wanted} is out of order"
@@ -95,7 +95,7 @@ def _with_gold(
                 f"has {seen} sentences, but a candidate has sentence_id {wanted}", name
             )
         if found is None:
-            raise _counts_differ(seen, count + 1 + sum(1 for _ in beams), name)
+            raise _counts_differ(seen, position + 1 + sum(1 for _ in beams), name)
         applied, sentence = found
         seen += 1
         if check_sources and sentence.source != beam.source:
@@ -106,8 +106,11 @@ def _with_gold(
         yield beam._replace(
             references=_references(sentence, applied), annotations=sentence.annotations
         )
-    if not partial and (rest := sum(1 for _ in remaining)):
-        raise _counts_differ(seen + rest, seen, name)
+    if not partial:
+        # Blank lines at the end of a file are no sentences.
+        filled = (any([each.source, *each.references]) for _, each in remaining)
+        if rest := max(compress(count(1), filled), default=0):
+            raise _counts_differ(seen + rest, seen, name)
 
 
 def _references(sentence: Sentence, applied: Sentence) -> tuple[str, ...]:

@@ -28,7 +28,11 @@ def pool_edits(beam: Beam) -> dict[Edit, list[int]]:
 
 def correct_edits(beam: Beam) -> set[EditKey]:
     """The edits that some annotator makes, as annotated or as extracted from the reference."""
-    keys = {edit.key for edits in beam.reference_edits for edit in edits}
+    return annotated_edits(beam) | {edit.key for edits in beam.reference_edits for edit in edits}
+
+
+def annotated_edits(beam: Beam) -> set[EditKey]:
+    keys: set[EditKey] = set()
     for annotation in beam.annotations:
         for edit in annotation.edits:
             if edit.correction or edit.type not in UNCORRECTED:
