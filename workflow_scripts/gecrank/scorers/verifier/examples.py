@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gecrank.edits.pool import correct_edits, pool_edits, progress
+from gecrank.edits.pool import annotated_edits, correct_edits, pool_edits, progress
 from gecrank.formats.records import Beam
 from gecrank.modeling.store import Example
 from gecrank.runtime.errors import InputError
 from gecrank.scorers.verifier.rows import KINDS, Layout, kind_of
 
-# An annotator made this very edit; a reference holds all of it; it comes closer to a reference.
-EDIT_TARGETS = 3
+# The edit is correct; it is annotated with this very span; a reference holds all of its change;
+# it comes closer to a reference. Metrics differ in which of these they reward.
+EDIT_TARGETS = 4
 # The word needs a replacement, a deletion, an insertion before it; it needs any of them.
 WORD_TARGETS = len(KINDS) + 1
 
@@ -20,12 +21,12 @@ def examples(beam: Beam, layout: Layout) -> Iterator[Example]:
     """The parts are the pieces, the anchors, the edits' targets, and (piece, targets) by word."""
     if not beam.references:
         raise InputError("the training candidates have no gold; run `gecrank label` with it")
-    edits, correct = list(pool_edits(beam)), correct_edits(beam)
-    gains = map(max, progress(beam.source, edits, beam.references))
-    targets = [
-        (edit.key in correct, edit.key in correct or gain == 1, edit.key in correct or gain > 0)
-        for edit, gain in zip(edits, gains, strict=True)
-    ]
+    edits, correct, annotated = list(pool_edits(beam)), correct_edits(beam), annotated_edits(beam)
+    targets = []
+    for edit, steps in zip(edits, progress(beam.source, edits, beam.references), strict=True):
+        is_correct = edit.key in correct
+        step = 1 if is_correct else max(steps)
+        targets.append((is_correct, edit.key in annotated, step == 1, step > 0))
     errors = np.zeros((len(beam.source.split()) + 1, WORD_TARGETS), np.int32)
     for reference in beam.reference_edits:
         for edit in reference:

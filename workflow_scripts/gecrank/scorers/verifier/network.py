@@ -17,7 +17,7 @@ from gecrank.modeling.updates import Loss
 from gecrank.scorers.verifier.examples import EDIT_TARGETS, WORD_TARGETS
 from gecrank.scorers.verifier.rows import ANCHORS, PIECE_COLUMNS, ROLES
 
-DETECTION_WEIGHT = 0.25  # of one word's mean loss, against one edit's
+DETECTION_WEIGHT = 0.125  # of each word's target, against all of an edit's
 SOURCE_START = 4  # the anchor where an edit starts in the source
 
 
@@ -99,5 +99,5 @@ class Network(nn.Module):
         detected = self.heads.word(states.index_select(0, errors[:, 0])).float()
         editing = cross_entropy(self.edit_logits(states, inputs), wanted, reduction="sum")
         detection = cross_entropy(detected, errors[:, 1:].float(), reduction="sum")
-        total = editing / EDIT_TARGETS + DETECTION_WEIGHT * detection / 2
-        return Loss(total, len(batch))
+        total = editing / EDIT_TARGETS + DETECTION_WEIGHT * detection
+        return Loss(total, len(inputs.pieces))
