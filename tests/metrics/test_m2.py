@@ -63,6 +63,10 @@ def test_a_reordering_is_one_wrong_edit():
     assert counts("Give the keys very quickly", "Give it very quickly to me", []) == (0, 1, 0)
 
 
+def test_gold_is_used_up_in_file_order_as_in_the_official_scorer():
+    assert counts("a b c d e f", "x b c d e y", [(5, 6, "y"), (0, 1, "x")]) == (1, 1, 1)
+
+
 def test_max_unchanged_words():
     found = [counts("a b c d e", "x b c d y", [], max_unchanged_words=most) for most in (0, 2, 3)]
     assert found == [(0, 2, 0), (0, 2, 0), (0, 1, 0)]

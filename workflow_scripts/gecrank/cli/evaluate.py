@@ -1,6 +1,7 @@
 """`gecrank evaluate`: score one or more outputs against the gold."""
 
 import argparse
+import gc
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -36,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    gc.set_threshold(100_000)  # the records hold no cycles, so searching them only costs time
     evaluator = Evaluator(args.metric, **given_options(args))
     # Every file is checked before any is scored.
     outputs = [evaluator.read(path) for path in args.hypotheses]

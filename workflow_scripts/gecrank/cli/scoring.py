@@ -7,6 +7,7 @@ from typing import Any
 
 from gecrank.metrics.errant import MODES, SIZES
 from gecrank.metrics.registry import metric_options
+from gecrank.runtime.cores import available_cores
 
 SUMMARIES = {
     "m2": "MaxMatch F, as in CoNLL-2014",
@@ -57,7 +58,13 @@ def _add_settings(metric: str, group: Any) -> None:
         add("--iterations", type=int, metavar="N", help="draws of references (default: 500)")
         return
     add("-b", "--beta", type=float, help="the weight of recall in F (default: 0.5)")
-    add("--threads", type=int, metavar="N", help="cores for extracting edits (default: 1)")
+    add(
+        "--threads",
+        type=int,
+        default=available_cores(),
+        metavar="N",
+        help="the most cores for extracting edits (default: all available)",
+    )
     if metric == "m2":
         add(
             "--max-unchanged-words",

@@ -31,7 +31,7 @@ class FMetric(ABC):
     def __init__(self, beta: float, language: str, threads: int) -> None:
         if not isinstance(beta, int | float) or not 1 / MAX_BETA <= beta <= MAX_BETA:
             raise InputError(f"beta must be from {1 / MAX_BETA} to {MAX_BETA}, not {beta!r}")
-        require_range("threads", threads, 1, 1024)
+        require_range("threads", threads, 1, 2**16)
         self.beta = float(beta)
         self.language = language
         self.threads = threads

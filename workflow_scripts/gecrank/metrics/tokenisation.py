@@ -43,11 +43,15 @@ def _has_subwords(text: str) -> bool:
 def _attaches(text: str, other: str) -> bool:
     """Whether a token of `text` ends in a mark or clitic that stands alone in `other`."""
     for found in _ATTACHED.finditer(text):
-        tokens = other.split()
         token = text[text.rfind(" ", 0, found.start()) + 1 : found.end()]
-        if token not in tokens and (found[0] in tokens or token[-3:] in tokens):  # as in n't
+        mark = "n" + found[0] if found[0].endswith("t") else found[0]
+        if not _count(token, other) and _count(mark, other) > _count(mark, text):
             return True
     return False
+
+
+def _count(token: str, text: str) -> int:
+    return f" {text} ".count(f" {token} ")
 
 
 def _attaches_in_gold(sentence: Sentence, text: str) -> bool:
