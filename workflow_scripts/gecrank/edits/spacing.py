@@ -10,6 +10,8 @@ from collections.abc import Iterator
 
 from rapidfuzz.distance import Indel
 
+from gecrank.formats.records import Beam
+
 # ASCII, then Latin-1, general, currency and East Asian marks. `\W` would take in accents too.
 _MARKS = re.escape(string.punctuation) + "¡-©«-±´¶-¸»¿×÷‐-‧‰-⁞₠-₿、-〃〈-〟！（），：；？"
 # The first choice parts `do` from `n't`, as the corpora do.
@@ -26,6 +28,18 @@ def restore_spacing(source: str, text: str) -> str:
     for source_start, start, size in _equal_runs(original, pieces):
         restored[start : start + size] = original[source_start : source_start + size]
     return "".join(restored)[1:]
+
+
+def with_source_spacing(beam: Beam) -> Beam:
+    return with_texts(beam, [restore_spacing(beam.source, each.text) for each in beam.candidates])
+
+
+def with_texts(beam: Beam, texts: list[str]) -> Beam:
+    """The beam with a new text for each of its candidates, which are not yet labelled."""
+    if texts == [candidate.text for candidate in beam.candidates]:
+        return beam
+    pairs = zip(beam.candidates, texts, strict=True)
+    return beam._replace(candidates=tuple([each._replace(text=text) for each, text in pairs]))
 
 
 def _compounds(sentence: str) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
-from gecrank.edits.spacing import restore_spacing
+from gecrank.edits.spacing import with_source_spacing, with_texts
 from gecrank.formats.candidates import write_beams
 from gecrank.formats.nbest.entries import Entry
 from gecrank.formats.nbest.fairseq import read_fairseq
@@ -76,18 +76,6 @@ def import_candidates(
     write_beams(out, _reporting_unknowns(beams, files))
 
 
-def with_source_spacing(beam: Beam) -> Beam:
-    texts = [restore_spacing(beam.source, candidate.text) for candidate in beam.candidates]
-    return _with_texts(beam, texts)
-
-
-def _with_texts(beam: Beam, texts: list[str]) -> Beam:
-    if texts == [candidate.text for candidate in beam.candidates]:
-        return beam
-    pairs = zip(beam.candidates, texts, strict=True)
-    return beam._replace(candidates=tuple([each._replace(text=text) for each, text in pairs]))
-
-
 def _entries(
     paths: Sequence[Path], layout: str, source: Path | None, sources: list[str], k: int | None
 ) -> Iterator[Entry]:
@@ -127,7 +115,7 @@ def _beam(
     if nats != 1:
         candidates = tuple([_scaled(candidate, nats) for candidate in candidates])
     texts = [remove_markers(candidate.text, source) for candidate in candidates]
-    return _with_texts(Beam(sentence_id, source, candidates), texts)
+    return with_texts(Beam(sentence_id, source, candidates), texts)
 
 
 def _scaled(candidate: Candidate, factor: float) -> Candidate:
