@@ -78,3 +78,4 @@ class Scores(NamedTuple):
     text_tokens: tuple[tuple[float, ...], ...] = ()
     # Per distinct edit: the scorer's logits.
     edits: Mapping[EditKey, tuple[float, ...]] = MappingProxyType({})
+    source: float | None = None  # from scorers that rate a sentence on its own

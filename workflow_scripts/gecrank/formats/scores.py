@@ -20,6 +20,7 @@ SCHEMA = pa.schema(
         "source_tokens": pa.list_(NUMBERS),
         "text_tokens": pa.list_(NUMBERS),
         "edits": pa.list_(pa.struct(EDIT)),
+        "source": pa.float64(),
     }
 )
 
@@ -47,5 +48,6 @@ def read_scores(path: Path) -> Iterator[tuple[int, Scores]]:
             tuple(map(tuple, row["source_tokens"])),
             tuple(map(tuple, row["text_tokens"])),
             {(e["start"], e["end"], e["correction"]): tuple(e["logits"]) for e in row["edits"]},
+            row["source"],
         )
         yield row["fingerprint"], scores
