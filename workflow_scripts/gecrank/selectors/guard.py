@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from gecrank.metrics.base import Metric, Statistics
+from gecrank.metrics.base import Statistics
 from gecrank.metrics.bootstrap import paired_test
 from gecrank.runtime.settings import Settings
+from gecrank.selectors.base import Tuning
 
 logger = logging.getLogger(__name__)
 
@@ -35,13 +36,12 @@ class Validation(Settings):
     @classmethod
     def compare(
         cls,
-        metric: Metric,
+        tuning: Tuning,
         baseline: Sequence[Statistics],
         held_out: Sequence[Statistics],
         options: GuardOptions,
-        seed: int,
     ) -> Self:
-        test = paired_test(metric, baseline, held_out, seed=seed)
+        test = paired_test(tuning.metric, baseline, held_out, seed=tuning.seed)
         tail = test.p_value / 2
         p_value = tail if test.difference.value > 0 else 1 - tail if test.difference.value else 1
         return cls(
