@@ -4,6 +4,7 @@ Each side's time includes tokenising, from an empty cache, and excludes loading 
 """
 
 import argparse
+import gc
 from collections.abc import Iterator
 from functools import partial
 
@@ -47,6 +48,7 @@ def _scoring(options, folder, device, settings) -> Iterator[Result]:
     def score(name):
         scores[name] = contenders[name].score(beams)
 
+    gc.collect()  # or a full collection, owed to the imports, lands on one side
     baseline, *seconds = side_by_side(*(networks.finished(partial(score, n)) for n in contenders))
     for (name, scorer), ours in zip(scorers.items(), seconds, strict=True):
         gap = max(
@@ -89,6 +91,7 @@ def _training(options, folder, device, settings) -> Iterator[Result]:
         contenders.append(partial(train, scorer, Updater(task, Training(), scorer.compute, {})))
         networks.finished(partial(contenders[-1], beams))()
         _forget_words(scorer, folder)
+    gc.collect()  # or a full collection, owed to the imports, lands on one side
     baseline, *seconds = side_by_side(*(networks.finished(partial(c, beams)) for c in contenders))
     for (name, scorer), ours in zip(scorers.items(), seconds, strict=True):
         share = networks.peak_share(3 * _flops(scorer, beams), ours, scorer.compute)

@@ -85,6 +85,8 @@ class Compute:
 def best_device() -> torch.device:
     if not torch.cuda.is_available():
         return torch.device("cpu")
+    if processes.world_size() == 1:
+        return torch.device("cuda", torch.cuda.current_device())
     index, count = processes.local_rank(), torch.cuda.device_count()
     if index >= count:
         raise InputError(f"more training processes than GPUs: this machine shows {count}")

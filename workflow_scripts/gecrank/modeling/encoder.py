@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Self
 
@@ -88,7 +89,7 @@ class Encoder(nn.Module):
         visible: Tensor | None = None,
         added: Tensor | None = None,
     ) -> Tensor:
-        """The last layer's states, [pieces, width]. Call it under `Compute.autocast`.
+        """The last layer's states, [pieces, width], in fp32. Call it under `Compute.autocast`.
 
         `ids`, `segments` and `positions` are [pieces]. Positions count from 0 in every family
         and stay below `window`; a model with one segment ignores `segments`. `visible`,
@@ -105,16 +106,18 @@ class Encoder(nn.Module):
             states = states + added
         states = self.widen(self.dropout(self.norm(states))).to(states.dtype)
         bias = _attention_bias(packing, visible, states)
-        for layer in self.layers:
-            states = layer(states, packing, bias)
-        return states
+        states = states.to(self.layers.get_parameter("0.mix.weight").dtype)
+        # Frozen in bf16, the layers need no casts; a GPU's autocast would widen every norm.
+        is_narrow = states.is_cuda and states.dtype == torch.bfloat16
+        with torch.autocast("cuda", enabled=False) if is_narrow else nullcontext():
+            for layer in self.layers:
+                states = layer(states, packing, bias)
+        return states.float()
 
     def freeze(self, compute: Compute) -> Self:
         """Make it ready to score on `compute`. It can then be neither trained nor saved."""
         self.to(compute.device).eval().requires_grad_(False)
-        for module in self.layers.modules():
-            if isinstance(module, nn.Linear):
-                module.to(compute.dtype)
+        self.layers.to(compute.dtype)
         return self
 
     @classmethod
@@ -182,8 +185,8 @@ def _attention_bias(packing: Packing, visible: Tensor | None, states: Tensor) ->
         return None
     allowed = packing.is_real[:, None, :]
     if visible is not None:
-        allowed = allowed & visible
+        # Padding sees all: a query that sees nothing can turn fused gradients into NaN.
+        allowed = allowed & (visible | ~packing.is_real[:, :, None])
     kind = states.device.type
     dtype = torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else states.dtype
-    # Finite, since a padding query may see nothing at all.
     return torch.where(allowed[:, None], 0.0, -1e9).to(dtype)

@@ -16,6 +16,7 @@ from torch.overrides import TorchFunctionMode
 DRAWS = 2**16
 # torch sends fp32 products to MKL, which on AMD's processors runs at half of oneDNN's speed.
 HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.cpu._is_avx2_supported()
+HAS_AMX = torch.cpu._is_amx_tile_supported()
 MIN_ONEDNN_PRODUCTS = 2**22  # below this, setting a kernel up costs more than it saves
 
 
@@ -23,7 +24,8 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if HAS_ONEDNN and weight.ndim == 2 and input.numel() * len(weight) >= MIN_ONEDNN_PRODUCTS:
         if not torch.is_autocast_enabled("cpu"):
             if input.dtype == weight.dtype == torch.float32:
-                return _Linear.apply(input, weight, bias)
+                rows = _Linear.apply(input.reshape(-1, input.shape[-1]), weight, bias)
+                return rows.view(*input.shape[:-1], -1)
         elif weight.dtype == torch.bfloat16 and not torch.is_grad_enabled():
             return onednn_product(input.to(weight.dtype), weight, bias)
     return functional.linear(input, weight, bias)
@@ -32,6 +34,7 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 def onednn_product(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if not weight.mT.is_contiguous():
         weight = weight.contiguous()  # oneDNN has only a very slow kernel for other strides
+    bias = None if bias is None else bias.contiguous()  # it would ignore the stride
     return torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")
 
 
@@ -44,13 +47,11 @@ class _Linear(Function):
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         input, weight = ctx.saved_tensors
-        gradient = gradients[0].reshape(-1, len(weight)).contiguous()
+        gradient = gradients[0].contiguous()
         for_input, for_weight, for_bias = ctx.needs_input_grad
         return (
-            onednn_product(gradient, weight.mT).view(input.shape) if for_input else None,
-            onednn_product(gradient.mT, input.reshape(len(gradient), -1).mT)
-            if for_weight
-            else None,
+            onednn_product(gradient, weight.mT) if for_input else None,
+            onednn_product(gradient.mT, input.mT) if for_weight else None,
             gradient.sum(0) if for_bias else None,
         )
 
@@ -78,21 +79,28 @@ def attention(
     scale: float | None = None,
     enable_gqa: bool = False,
 ) -> Tensor:
-    """Attention with the dropout above. torch's fused CPU kernel has no dropout at all."""
-    if not dropout_p or enable_gqa:
+    """Attention in plain steps, where torch's fused CPU kernel is missing or slower.
+
+    That kernel has no dropout, and without AMX it multiplies bf16 at fp32's speed. Unscaled
+    logits, such as T5's, are too large to round to bf16, so they keep it when they can.
+    """
+    is_faster = query.dtype == torch.bfloat16 and scale != 1 and not HAS_AMX
+    if enable_gqa or not (dropout_p or is_faster):
         return functional.scaled_dot_product_attention(
             query, key, value, attn_mask, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa
         )
     scale = query.shape[-1] ** -0.5 if scale is None else scale
-    logits = (query if scale == 1 else query * scale) @ key.mT
+    logits = (query.contiguous() @ key.contiguous().mT).float()  # softmax is slow in bf16
     if is_causal:
         attn_mask = torch.ones(logits.shape[-2:], dtype=torch.bool).tril()
-    if attn_mask is not None:
+    if attn_mask is None:
+        logits = logits * scale
+    else:
         if attn_mask.dtype == torch.bool:
             attn_mask = torch.where(attn_mask, 0.0, -torch.inf)
         # A finite floor keeps a row with nothing to attend to from becoming NaN.
-        logits += attn_mask.clamp(min=torch.finfo(logits.dtype).min / 2).to(logits.dtype)
-    return dropout(logits.softmax(-1), dropout_p) @ value
+        logits = torch.add(attn_mask.float().clamp(min=-1e30), logits, alpha=scale)
+    return dropout(logits.softmax(-1).to(value.dtype), dropout_p) @ value
 
 
 FASTER: dict[Any, Callable[..., Tensor]] = {

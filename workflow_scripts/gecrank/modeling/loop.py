@@ -74,7 +74,7 @@ def train(
             run.step(examples, chosen.tolist(), rate, (job.seed, update))
             is_last = done == plan.total
             is_dev_point = is_last or done % settings.dev_every == 0
-            is_due = time.monotonic() - run.saved_at > settings.checkpoint_seconds
+            is_due = is_main and time.monotonic() - run.saved_at > settings.checkpoint_seconds
             if is_dev_point or is_due or time.monotonic() - run.read_at > LOSS_SECONDS:
                 bar.set_postfix(loss=run.read_losses(), refresh=False)
             if is_main and is_dev_point:

@@ -1,6 +1,7 @@
 """Finds, loads and saves pretrained models. torch and transformers load on use."""
 
 import json
+import os
 import pickle
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -37,7 +38,9 @@ class Snapshot(NamedTuple):
 
 def resolve(model: str | Path) -> Snapshot:
     """Find a folder, `NAME` or `NAME@REVISION`. What is cached is used without the network."""
-    folder = Path(model).expanduser()
+    if not model:
+        raise InputError("name a model: a folder, NAME or NAME@REVISION")
+    folder = Path(os.path.expanduser(model))
     if folder.is_dir():
         if lack := _lack(folder):
             raise InputError(f"not a model's folder: it has no {lack}", model)
@@ -56,7 +59,7 @@ def _has(folder: Path, patterns: list[str]) -> bool:
 def _lack(folder: Path) -> str | None:
     needs = {CONFIG: [CONFIG], "weights": WEIGHT_FILES, "tokenizer": VOCABULARIES}
     for index in folder.glob("model.safetensors.index.json"):
-        needs |= {shard: [shard] for shard in _read_json(index).get("weight_map", {}).values()}
+        needs |= {shard: [shard] for shard in read_json(index).get("weight_map", {}).values()}
     return next((need for need, patterns in needs.items() if not _has(folder, patterns)), None)
 
 
@@ -91,7 +94,7 @@ def _download(name: str, revision: str | None, model: str) -> Path:
     return folder
 
 
-def _read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> dict[str, Any]:
     try:
         values = json.loads(path.read_bytes())
     except ValueError:
@@ -102,7 +105,7 @@ def _read_json(path: Path) -> dict[str, Any]:
 
 
 def read_config(folder: Path) -> dict[str, Any]:
-    return _read_json(folder / CONFIG)
+    return read_json(folder / CONFIG)
 
 
 def read_tensors(path: Path) -> "dict[str, Tensor]":

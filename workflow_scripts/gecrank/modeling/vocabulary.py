@@ -14,7 +14,7 @@ from gecrank.runtime.errors import InputError
 Pieces = tuple[int, ...]
 
 CACHED_WORDS = 2**18
-COVERAGE_SAMPLE = 20_000  # sentences
+COVERAGE_SAMPLE = 10_000  # sentences
 MAX_UNKNOWN_SHARE = 0.05
 MIN_UNKNOWN_WORDS = 5  # so that one odd sign does not condemn a tiny corpus
 

@@ -37,6 +37,8 @@ class Graph(NamedTuple):
 class GraphBuilder:
     def __init__(self, vocabulary: Vocabulary, window: int) -> None:
         self._vocabulary, self._window = vocabulary, window
+        if len(vocabulary.frame) != 2:
+            raise InputError("the model's tokenizer does not put [CLS] and [SEP] around a text")
         self.opening, closing = vocabulary.frame
         self._end = closing << MARK_BITS
         self._word = lru_cache(CACHED_WORDS)(self._codes)

@@ -30,7 +30,7 @@ from gecrank.scorers.vernet.task import VERNetTask
 
 HEAD = "head.safetensors"
 # Beams tokenised at a time. The host prepares one such group while a GPU runs the last.
-GROUP = 256
+GROUP = 128
 
 Tokens = tuple[float, ...]
 
