@@ -17,7 +17,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--source", type=Path, help="one sentence a line, an .m2 file or a corpus .parquet")
     add("-k", type=int, help="keep the best K; for flat, the lines for each sentence")
     add("--log-base", choices=["2", "e"], help="of the scores (default: 2 for fairseq, else e)")
-    add("--keep-spacing", action="store_true", help="keep edits that only re-space punctuation")
+    spacing = parser.add_mutually_exclusive_group().add_argument
+    spacing("--keep-spacing", action="store_true", help="keep edits that only re-space punctuation")
+    spacing("--tokenize", action="store_true", help="tokenise candidates that are running text")
+    add("--language", default="en", help="for --tokenize (default: en)")
     add("--shard", metavar="I/N", help="write only part I of N, counted from 0")
     add("--out", type=Path, required=True, metavar="CANDIDATES.parquet")
 
@@ -33,5 +36,6 @@ def run(args: argparse.Namespace) -> None:
         k=args.k,
         log_base=args.log_base,
         keep_spacing=args.keep_spacing,
+        tokenize_as=args.language if args.tokenize else None,
         shard=None if args.shard is None else parse_shard(args.shard),
     )

@@ -65,6 +65,7 @@ _PREPOSITIONS = {
     "since": "from for",
     "with": "to by",
 }
+_BEFORE_PARTICIPLE = _AUXILIARIES.union(_PREPOSITIONS)
 _MISSPELLINGS = [
     (r"([a-z])\1", r"\1"),
     (r"ie", "ei"),
@@ -91,9 +92,8 @@ def verb_form(place: Place) -> Iterator[Mistake]:
     word, (previous, *_), _, verb, _ = place
     if verb and word == verb.base and previous in MODALS | {"to"}:
         yield from (Mistake(form, "R:VERB:FORM") for form in (verb.gerund, verb.past, verb.third))
-    elif verb and word in (verb.participle, verb.gerund):
-        if previous in _AUXILIARIES or previous in _PREPOSITIONS:
-            yield Mistake(verb.base, "R:VERB:FORM")
+    elif verb and word in (verb.participle, verb.gerund) and previous in _BEFORE_PARTICIPLE:
+        yield Mistake(verb.base, "R:VERB:FORM")
     if verb and word == verb.base and previous in MODALS - {"n't"}:
         yield Mistake("to", "U:VERB:FORM", 0)
 

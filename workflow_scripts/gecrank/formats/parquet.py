@@ -101,6 +101,9 @@ def typed_column(batch: pa.RecordBatch, name: str, kind: pa.DataType, path: Path
     if name not in batch.schema.names or batch[name].null_count == len(batch):
         return pa.nulls(len(batch), kind)
     column = batch[name]
+    unsuitable = InputError(f"the column {name!r} holds {column.type} values, not {kind}", path)
+    if pa.types.is_floating(column.type) and pa.types.is_string(kind):
+        raise unsuitable  # 2.50 would come back as 2.5
     try:
         if pa.types.is_floating(column.type):
             column = _finite(column.cast(pa.float64()), name, path)
@@ -109,8 +112,7 @@ def typed_column(batch: pa.RecordBatch, name: str, kind: pa.DataType, path: Path
         # An integer too long for a float may be rounded; no other value may change.
         column = column.cast(kind, safe=not pa.types.is_floating(kind))
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError):
-        cause = f"the column {name!r} holds {column.type} values that are not {kind}"
-        raise InputError(cause, path) from None
+        raise unsuitable from None
     return _finite(column, name, path) if pa.types.is_floating(kind) else column
 
 

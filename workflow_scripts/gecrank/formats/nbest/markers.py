@@ -16,7 +16,6 @@ _ESCAPES = {
     " @-@ ": "-",
 }
 _ESCAPE = re.compile("|".join(_ESCAPES))
-_UNKNOWN = re.compile("<unk>|⁇")
 
 
 def remove_markers(text: str, source: str) -> str:
@@ -46,9 +45,13 @@ def _join_continued(text: str, source: str) -> str:
     return "".join(pieces).rstrip()
 
 
+def has_unknown(text: str) -> bool:
+    return "<unk>" in text or "⁇" in text
+
+
 def split_at_unknowns(text: str) -> list[str]:
     """The stretches of text around each word that the generator's vocabulary lacks."""
-    return _UNKNOWN.split(text) if "<unk>" in text or "⁇" in text else [text]
+    return text.replace("⁇", "<unk>").split("<unk>")
 
 
 def has_subwords(text: str) -> bool:

@@ -1,7 +1,7 @@
 """Candidates without scores: K lines for each sentence, or one file for each system."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from gecrank.formats.nbest.entries import Entry
@@ -11,24 +11,22 @@ from gecrank.formats.text import clean_sentence, in_step, iter_sentences, number
 from gecrank.runtime.errors import InputError
 
 
-def read_flat(paths: Sequence[Path], k: int, sentences: int) -> Iterator[Entry]:
-    """Several files are read one after another."""
+def read_flat(paths: Sequence[Path], k: int, sources: Sequence[str]) -> Iterator[Entry]:
+    """Several files are read one after another. Blank lines may be left over at the very end."""
     require_few_candidates(k)
     lines = ((path, *line) for path in paths for line in numbered_lines(path))
-    found = 0
-    for _ in range(sentences):
-        group = list(islice(lines, k))
-        found += len(group)
-        if len(group) < k:
-            break
+    done = 0
+    while done < len(sources) and len(group := list(islice(lines, k))) == k:
         candidates = [Candidate(clean_sentence(text, path, line)) for path, line, text in group]
         yield Entry(*group[0][:2], None, tuple(candidates))
-    # Blank lines at the very end are no candidates.
-    surplus = (count for count, (_, _, text) in enumerate(lines, 1) if text.strip())
-    found += max(surplus, default=0)
-    if found != sentences * k:
-        cause = f"{sentences * k} lines expected ({sentences} sentences x {k}) and {found} found"
-        raise InputError(cause, " + ".join(map(str, paths)))
+        done += 1
+    if done == len(sources):
+        group = []
+    left = enumerate(chain(group, lines), 1)
+    found = max((count for count, (_, _, text) in left if text.strip()), default=0)
+    if found or any(sources[done:]):
+        expected = f"{len(sources) * k} lines expected ({len(sources)} sentences x {k})"
+        raise InputError(f"{expected} and {done * k + found} found", " + ".join(map(str, paths)))
 
 
 def read_systems(paths: Sequence[Path], source: Path, sources: Sequence[str]) -> Iterator[Entry]:

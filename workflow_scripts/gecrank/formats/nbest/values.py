@@ -97,7 +97,7 @@ def _features(record: Mapping[Any, Any]) -> dict[str, float]:
     numbers = {
         feature_column(sentence_from(name, "a feature's name")): _number(value, name)
         for name, value in fields.items()
-        if isinstance(value, Real)
+        if isinstance(_plain(value), float | Real)
     }
     return {name: number for name, number in numbers.items() if number is not None}
 
@@ -106,11 +106,17 @@ def _number(value: Any, name: str) -> float | None:
     """NaN is a missing value, as in pandas."""
     if value is None or (type(value) is float and math.isfinite(value)):
         return value
+    value = _plain(value)
     if not isinstance(value, int | Real):
         raise InputError(f"{name!r} must be a number, not {reprlib.repr(value)}")
     if abs(value) > 1e308:
         raise InputError(f"{name!r} must be a finite number")
     return None if value != value else float(value)
+
+
+def _plain(value: Any) -> Any:
+    """The Python number inside one of NumPy's or torch's."""
+    return value.item() if getattr(value, "ndim", None) == 0 else value
 
 
 def _length(value: Any) -> int | None:
