@@ -22,7 +22,7 @@ class Codec:
         if not config.get("is_encoder_decoder", self.family in ("t5", "mt5", "bart")):
             raise InputError(f"not a sequence-to-sequence model, but {self.family!r}", folder)
         if (folder / GENERATION_CONFIG).exists():
-            config |= pretrained._read_json(folder / GENERATION_CONFIG)
+            config |= pretrained.read_json(folder / GENERATION_CONFIG)
         self.vocabulary = Vocabulary(folder)
         self.tokenizer = self.vocabulary.tokenizer
         self.unknown_mark: str = self.tokenizer.id_to_token(self.vocabulary.unknown)
