@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoTokenizer, T5ForConditionalGeneration
 
 from gecrank.formats.records import Beam
+from gecrank.modeling import pretrained
 from gecrank.scorers.btr.tasks import Rows
 
 PIECES_PER_CALL = 61_440
@@ -21,13 +21,14 @@ Ids = Sequence[int]
 
 
 class PlainBTR:
-    def __init__(self, model: str | Path, device: torch.device | str = "cpu") -> None:
-        self.tokenizer = AutoTokenizer.from_pretrained(model)
+    def __init__(self, folder: Path, device: torch.device | str = "cpu") -> None:
+        self.tokenizer = pretrained.load_tokenizer(folder)
         self.mask = self.tokenizer.convert_tokens_to_ids("<extra_id_0>")
-        self.device = device
-        self.t5 = T5ForConditionalGeneration.from_pretrained(
-            model, attn_implementation="eager", dtype=torch.float32
-        ).to(device)
+        self.device = torch.device(device)
+        self.t5 = pretrained.load_model(
+            folder, "AutoModelForSeq2SeqLM", attn_implementation="eager"
+        )
+        self.t5.to(device)
         # Every position sees every other, and distances to the right get buckets of their own.
         self.t5.decoder.config.is_causal = False
         self.t5.decoder.block[0].layer[0].SelfAttention.is_decoder = False
@@ -95,7 +96,7 @@ def plain_rows(rows: Rows) -> tuple[list[Ids], list[Ids], list[Ids], list[Ids], 
     positions = chosen - np.repeat(ends - lengths, counts)
     owners = np.repeat(np.arange(len(rows.sources)), rows.per_source)
     return (
-        [rows.sources[owner].tolist() for owner in owners],
+        [np.asarray(rows.sources[owner]).tolist() for owner in owners],
         [row.tolist() for row in np.split(whole, ends[:-1])],
         [row.tolist() for row in np.split(ids, ends[:-1])],
         [row.tolist() for row in np.split(positions, counts.cumsum()[:-1])],

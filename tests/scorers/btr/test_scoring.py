@@ -59,6 +59,20 @@ def test_scores_are_those_of_the_equations(kind, device, precision, tolerance):
     assert flat(scorer(kind, device, precision), BEAMS) == pytest.approx(expected, abs=tolerance)
 
 
+@pytest.mark.parametrize("kind", tiny.T5S)
+def test_folded_cross_attention_gives_the_same_scores(kind):
+    # Short sources of two lengths, and candidates of one length with many masked rows.
+    text = "The owl sees bread in the snow today . " * 2
+    beams = [beam("The owl see", text), beam("The fox like an water .", text, f"an {text[4:]}")]
+    plain = PlainBTR(tiny.model(kind))
+    expected = [score for each in beams for score in plain.score(each)]
+    btr = scorer(kind)
+    projected = []
+    btr.model.decoder.cross[0].q.register_forward_hook(lambda *call: projected.append(call))
+    assert flat(btr, beams) == pytest.approx(expected, abs=1e-4)
+    assert not projected
+
+
 @pytest.mark.parametrize("score_tokens", [1, 40, 100_000])
 def test_a_score_depends_on_no_batch_order_or_other_candidate(score_tokens):
     btr = scorer(score_tokens=score_tokens)

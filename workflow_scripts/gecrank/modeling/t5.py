@@ -1,13 +1,17 @@
 """T5, v1.0 and v1.1, on packed sequences, with a causal or a fully visible decoder."""
 
 import math
-from typing import Any, NamedTuple, Protocol, Self
+from functools import cache
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from gecrank.modeling.devices import Compute
+from gecrank.modeling.frozen import FrozenLinear
+from gecrank.modeling.kernels import HAS_ONEDNN
+from gecrank.modeling.layouts import Copies, Grid, Layout
 
 ACTIVATIONS = {
     "relu": nn.ReLU(inplace=True),
@@ -15,35 +19,8 @@ ACTIVATIONS = {
     "gated-gelu": nn.GELU("tanh"),
     "gated-silu": nn.SiLU(),
 }
+MIN_FOLDED_QUERIES = 200  # per source; with fewer, folding costs more than it saves
 HIDDEN = -1e9  # added to the attention logit of padding
-
-
-class Layout(Protocol):
-    """How packed values, [pieces, ...], form rows, [rows, width, ...]. `Packing` is one."""
-
-    width: int
-    is_full: bool
-    is_real: Tensor  # [rows, width]; read only where some row is short
-
-    def pad(self, packed: Tensor) -> Tensor: ...
-
-    def pack(self, padded: Tensor) -> Tensor: ...
-
-
-class Grid:
-    """The layout of rows of one length, which costs nothing."""
-
-    is_full = True
-    is_real: Tensor
-
-    def __init__(self, width: int) -> None:
-        self.width = width
-
-    def pad(self, packed: Tensor) -> Tensor:
-        return packed.unflatten(0, (-1, self.width))
-
-    def pack(self, padded: Tensor) -> Tensor:
-        return padded.flatten(0, 1)
 
 
 class Pieces(NamedTuple):
@@ -104,6 +81,32 @@ class Attention(nn.Module):
         return self.o(layout.pack(read.transpose(1, 2).flatten(2)))
 
 
+class CrossAttention(Attention):
+    def forward(
+        self, states: Tensor, layout: Layout, offer: tuple[Tensor, Tensor], bias: Tensor | None
+    ) -> Tensor:
+        """For many queries and a short source, q is folded into the keys and o into the values.
+
+        The two products are then as wide as heads * source pieces, and attention is a softmax.
+        """
+        _, length, inner = offer[0].shape
+        is_cheaper = self.heads * length <= inner and layout.width >= MIN_FOLDED_QUERIES
+        if not (is_cheaper and states.is_cpu) or self.training or torch.is_grad_enabled():
+            return super().forward(states, layout, offer, bias)
+        by_head = [each.unflatten(0, (self.heads, -1)) for each in (self.q.weight, self.o.weight.T)]
+        found = []
+        for source, queries in enumerate(layout.pad(states)):
+            keys, values = (
+                (each[source].view(length, self.heads, -1).transpose(0, 1) @ matrix).flatten(0, 1)
+                for each, matrix in zip(offer, by_head, strict=True)
+            )
+            logits = functional.linear(queries, keys).view(-1, self.heads, length)
+            if bias is not None:
+                logits += bias[source]
+            found.append(functional.linear(logits.softmax(-1).flatten(1), values.T))
+        return layout.pack(torch.stack(found))
+
+
 class FeedForward(nn.Module):
     def __init__(self, config: dict[str, Any]) -> None:
         super().__init__()
@@ -127,7 +130,7 @@ class Stack(nn.Module):
         super().__init__()
         self.config = config
         self.own = nn.ModuleList(Attention(config) for _ in range(depth))
-        self.cross = nn.ModuleList(Attention(config) for _ in range(depth * is_decoder))
+        self.cross = nn.ModuleList(CrossAttention(config) for _ in range(depth * is_decoder))
         self.feed = nn.ModuleList(FeedForward(config) for _ in range(depth))
         buckets = config["relative_attention_num_buckets"]
         self.distances = nn.Parameter(torch.empty(buckets, config["num_heads"]))
@@ -141,20 +144,27 @@ class Stack(nn.Module):
         memory: Memory | None = None,
         reads: Reads | None = None,
         causal: bool = False,
+        copies: Copies | None = None,
     ) -> Tensor:
         by_distance = self.position_bias(pieces.by_row.width, causal)
         padding = _padding_bias(pieces.by_row)
         bias = _joined(by_distance[None], padding)
-        states = self.dropout(states)
+        states, last = self.dropout(states), len(self.own) - 1
         for depth, (own, feed) in enumerate(zip(self.own, self.feed, strict=True)):
-            normed = own.norm(states)
-            offer = own.offer(normed, pieces.by_row)
-            if reads is not None and depth == len(self.own) - 1:
+            rows: Layout
+            if copies is not None and depth == 0 < last:
+                # Position enters only as a bias, so equal pieces have equal first projections.
+                normed, rows = own.norm(states[copies.first]), Grid(pieces.by_row.width, copies)
+            else:
+                normed, rows = own.norm(states), pieces.by_row
+            offer = own.offer(normed, rows)
+            if reads is not None and depth == last:
                 # No layer follows, so the other positions matter only as keys and values.
                 states, normed, pieces = states[reads.index], normed[reads.index], reads.pieces
                 wanted = by_distance.transpose(0, 1)[reads.positions]  # [reads, heads, width]
-                bias = _joined(pieces.by_row.pad(wanted).transpose(1, 2), padding)
-            states = states + self.dropout(own(normed, pieces.by_row, offer, bias))
+                rows = pieces.by_row
+                bias = _joined(rows.pad(wanted).transpose(1, 2), padding)
+            states = states + self.dropout(own(normed, rows, offer, bias))
             if memory is not None:
                 cross, offer = self.cross[depth], memory.layers[depth]
                 read = cross(cross.norm(states), pieces.by_source, offer, memory.bias)
@@ -163,17 +173,11 @@ class Stack(nn.Module):
         return self.dropout(self.norm(states))
 
     def position_bias(self, width: int, causal: bool) -> Tensor:
-        """[heads, query, key]. Buckets are exact when near, and grow geometrically beyond."""
-        places = torch.arange(width, device=self.distances.device)
-        ahead = places - places[:, None]
-        count = len(self.distances) if causal else len(self.distances) // 2
-        exact, reach = count // 2, self.config["relative_attention_max_distance"]
-        distance = ahead.abs()
-        share = (distance.clamp(min=exact) / exact).log() / math.log(reach / exact)
-        far = (exact + (share * (count - exact)).long()).clamp(max=count - 1)
-        buckets = distance.where(distance < exact, far)
-        if not causal:
-            buckets = buckets + count * (ahead > 0)
+        """[heads, query, key]."""
+        device, reach = self.distances.device, self.config["relative_attention_max_distance"]
+        places = torch.arange(width, device=device)
+        ahead = (places - places[:, None]).clamp(-reach, reach)
+        buckets = _buckets(len(self.distances), reach, causal, device)[ahead + reach]
         bias = functional.embedding(buckets, self.distances).permute(2, 0, 1)
         return bias.masked_fill(ahead > 0, HIDDEN) if causal else bias
 
@@ -187,7 +191,7 @@ class T5(nn.Module):
         self.start: int = config["decoder_start_token_id"]
         shape = config["vocab_size"], config["d_model"]
         self.words = nn.Parameter(torch.empty(shape))
-        self.head = None if is_tied else nn.Parameter(torch.empty(shape))
+        self.head: nn.Module | None = None if is_tied else nn.Linear(*shape[::-1], bias=False)
         self.encoder = Stack(config, config["num_layers"], is_decoder=False)
         self.decoder = Stack(config, config["num_decoder_layers"], is_decoder=True)
 
@@ -209,24 +213,55 @@ class T5(nn.Module):
         *,
         causal: bool,
         reads: Reads | None = None,
+        copies: Copies | None = None,
     ) -> Tensor:
-        """The decoder's states at `reads`, or else at every packed piece."""
-        return self.decoder(functional.embedding(ids, self.words), pieces, memory, reads, causal)
+        """The states at `reads`, or else at every piece. `copies` needs full rows and eval mode."""
+        states = functional.embedding(ids, self.words)
+        return self.decoder(states, pieces, memory, reads, causal, copies)
 
     def logits(self, states: Tensor) -> Tensor:
         if self.config["scale_decoder_outputs"]:
             states = states * self.config["d_model"] ** -0.5
-        return functional.linear(states, self.words if self.head is None else self.head)
+        return self.head(states) if self.head else functional.linear(states, self.words)
 
     def freeze(self, compute: Compute) -> Self:
         """Make it ready to score on `compute`. It can then be neither trained nor saved."""
         self.to(compute.device).eval().requires_grad_(False)
-        head = self.words if self.head is None else self.head
-        self.head = nn.Parameter(head.to(compute.dtype), requires_grad=False)
+        if self.head is None:
+            self.head = nn.Linear(*self.words.shape[::-1], bias=False, device="meta")
+            self.head.weight = nn.Parameter(self.words.detach(), requires_grad=False)
         for module in self.modules():
             if isinstance(module, nn.Linear):
                 module.to(compute.dtype)
+        if HAS_ONEDNN and not compute.is_gpu:
+            _lay_out(self, "head")
+            for attention in self.decoder.own:
+                _lay_out(attention, "q", "k", "v", "o")
+            for cross in self.decoder.cross:  # folding reads it head by head
+                cross.o.weight.data = cross.o.weight.T.contiguous().T
+            for feed in self.decoder.feed:
+                if not isinstance(feed.activation, nn.SiLU):
+                    feed.up, feed.activation = FrozenLinear(feed.up, feed.activation), nn.Identity()
+                _lay_out(feed, "factor", "down")
         return self
+
+
+def _lay_out(module: nn.Module, *names: str) -> None:
+    for name in names:
+        if (linear := getattr(module, name)) is not None:
+            setattr(module, name, FrozenLinear(linear))
+
+
+@cache
+def _buckets(count: int, reach: int, causal: bool, device: torch.device) -> Tensor:
+    """Of each distance from -reach to reach: exact when near, growing geometrically beyond."""
+    ahead = torch.arange(-reach, reach + 1)  # on the CPU, so that every device rounds alike
+    distance, per_side = ahead.abs(), count if causal else count // 2
+    exact = per_side // 2
+    share = (distance.clamp(min=exact) / exact).log() / math.log(reach / exact)
+    far = (exact + (share * (per_side - exact)).long()).clamp(max=per_side - 1)
+    buckets = distance.where(distance < exact, far)
+    return (buckets if causal else buckets + per_side * (ahead > 0)).to(device)
 
 
 def _lowered(values: Tensor) -> Tensor:

@@ -10,8 +10,9 @@ from torch import Tensor
 from gecrank.formats.records import Beam, Scores
 from gecrank.modeling import batching
 from gecrank.modeling.devices import Compute
+from gecrank.modeling.layouts import Copies, Grid
 from gecrank.modeling.packing import Packing
-from gecrank.modeling.t5 import T5, Grid, Pieces, Reads
+from gecrank.modeling.t5 import T5, Pieces, Reads
 from gecrank.scorers.btr.pll import Block, Passage, pseudo_log_likelihoods
 from gecrank.scorers.btr.settings import BTRSettings
 from gecrank.scorers.btr.vocabulary import T5Vocabulary
@@ -79,8 +80,13 @@ def _window_sums(
         index = positions + length * np.arange(len(positions))
         reads = Reads(compute.put(index), compute.put(positions), Pieces(Grid(1), Grid(rows)))
         pieces = Pieces(Grid(length), Grid(rows * length))
-        ids = compute.put(block.ids.ravel())
-        return model.logits(model.decode(ids, pieces, seen, causal=False, reads=reads))
+        ids = block.ids.ravel()
+        _, first, inverse = np.unique(ids, return_index=True, return_inverse=True)
+        copies = Copies(compute.put(first), compute.put(inverse))
+        states = model.decode(
+            compute.put(ids), pieces, seen, causal=False, reads=reads, copies=copies
+        )
+        return model.logits(states)
 
     flat = [window for group in groups for window in group]
     passages = [Passage((model.start, *each.target), each.start + 1, each.end + 1) for each in flat]
