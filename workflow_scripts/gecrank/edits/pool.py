@@ -8,27 +8,39 @@ from gecrank.edits.apply import ALTERNATIVES, UNCORRECTED
 from gecrank.formats.records import Beam, Edit, EditKey
 from gecrank.runtime.errors import InputError
 
+Pool = dict[Edit, list[int]]
 
-def pool_edits(beam: Beam) -> dict[Edit, list[int]]:
+
+def pool_edits(beam: Beam) -> Pool:
     """Each distinct edit, in order of span, with the ranks of the candidates that make it.
 
     An edit's type can vary with its context; it takes the one from its best candidate.
     """
     first: dict[EditKey, Edit] = {}
-    voters: dict[Edit, list[int]] = {}
+    voters: Pool = {}
     for rank, candidate in enumerate(beam.candidates):
         if candidate.edits is None:
             raise InputError("the candidates have no edits; run `gecrank label` on them first")
-        for edit in candidate.edits:
-            ranks = voters.setdefault(first.setdefault(edit[:3], edit), [])
-            if rank not in ranks[-1:]:
-                ranks.append(rank)
+        for edit in _joined(candidate.edits):
+            voters.setdefault(first.setdefault(edit[:3], edit), []).append(rank)
     return dict(sorted(voters.items()))
+
+
+def _joined(edits: Iterable[Edit]) -> list[Edit]:
+    """ERRANT may split an insertion in two. Pooled, the parts would be rivals with no order."""
+    joined: list[Edit] = []
+    for edit in edits:
+        if edit.start == edit.end and joined and joined[-1].start == edit.start:
+            before = joined.pop()
+            edit = before._replace(correction=f"{before.correction} {edit.correction}")
+        joined.append(edit)
+    return joined
 
 
 def correct_edits(beam: Beam) -> set[EditKey]:
     """The edits that some annotator makes, as annotated or as extracted from the reference."""
-    return annotated_edits(beam) | {edit.key for edits in beam.reference_edits for edit in edits}
+    extracted = {edit.key for edits in beam.reference_edits for edit in _joined(edits)}
+    return annotated_edits(beam) | extracted
 
 
 def annotated_edits(beam: Beam) -> set[EditKey]:

@@ -1,8 +1,9 @@
 """Where a list's candidates come from, and what a tuned selector must therefore find again."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Self
 
+from gecrank.edits.pool import Pool
 from gecrank.formats.records import Beam, Edit
 from gecrank.runtime.errors import InputError
 from gecrank.runtime.settings import Settings
@@ -37,7 +38,7 @@ class Origin(Settings):
         """What there is with no tuning."""
         return "the plain vote" if self.systems else "the top beam"
 
-    def baseline_edits(self, beam: Beam, pool: Mapping[Edit, list[int]]) -> list[Edit]:
+    def baseline_edits(self, beam: Beam, pool: Pool) -> list[Edit]:
         if self.systems:
             return elect(pool, len(beam.candidates))
         return [edit for edit, ranks in pool.items() if ranks[0] == 0]

@@ -1,12 +1,12 @@
 """Plain voting on edits, which needs no dev data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Self
 
 from pydantic import PositiveInt
 
 from gecrank.edits.apply import apply_edits, overlaps
-from gecrank.edits.pool import pool_edits
+from gecrank.edits.pool import Pool, pool_edits
 from gecrank.formats.records import Edit
 from gecrank.runtime.settings import Settings
 from gecrank.selectors.base import Choice, Scored, Selector, Tuning, Verdict
@@ -47,7 +47,7 @@ class Vote(Selector):
         return choices
 
 
-def elect(pool: Mapping[Edit, list[int]], voters: int, min_votes: int | None = None) -> list[Edit]:
+def elect(pool: Pool, voters: int, min_votes: int | None = None) -> list[Edit]:
     """Of overlapping edits, the one with more votes wins, and then the earlier candidate's."""
     needed = min_votes or voters // 2 + 1
     passed = [edit for edit, ranks in pool.items() if len(ranks) >= needed]

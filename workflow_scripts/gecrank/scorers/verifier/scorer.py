@@ -7,7 +7,7 @@ from typing import Self
 
 import torch
 
-from gecrank.edits.pool import pool_edits
+from gecrank.edits.pool import Pool, pool_edits
 from gecrank.formats.candidates import read_beams
 from gecrank.formats.records import Beam, EditKey, Scores
 from gecrank.modeling import devices, loop, pretrained
@@ -76,7 +76,8 @@ class Verifier:
         return cls(network.to(compute.device).eval(), layout, compute)
 
     def score(self, beams: Sequence[Beam]) -> list[Scores]:
-        pools = [list(pool_edits(beam)) for beam in beams]
+        voters = list(map(pool_edits, beams))
+        pools = list(map(list, voters))
         rows = [
             (sentence, row)
             for sentence, (beam, pool) in enumerate(zip(beams, pools, strict=True))
@@ -95,16 +96,15 @@ class Verifier:
         rated: list[dict[EditKey, tuple[float, ...]]] = [{} for _ in beams]
         for (at, key), values in zip(keys, torch.cat(logits).tolist() if keys else (), strict=True):
             rated[at][key] = tuple(values)
-        return [
-            Scores(
-                tuple(
-                    sum((edits[edit.key][0] for edit in candidate.edits or ()), 0.0)
-                    for candidate in beam.candidates
-                ),
-                edits=edits,
-            )
-            for beam, edits in zip(beams, rated, strict=True)
-        ]
+        return list(map(_scores, beams, voters, rated))
+
+
+def _scores(beam: Beam, pool: Pool, rated: dict[EditKey, tuple[float, ...]]) -> Scores:
+    totals = [0.0] * len(beam.candidates)
+    for edit, ranks in pool.items():
+        for rank in ranks:
+            totals[rank] += rated[edit.key][0]
+    return Scores(tuple(totals), edits=rated)
 
 
 def _build(folder: Path, settings: VerifierSettings, is_trained: bool) -> tuple[Network, Layout]:
