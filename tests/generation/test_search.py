@@ -7,7 +7,6 @@ import torch
 
 from gecrank.generation import beam_search, torch_search
 from gecrank.generation.codec import Codec
-from gecrank.generation.ctranslate import CTranslateSearch
 from gecrank.generation.search import length_limit
 from gecrank.generation.settings import Framing
 from gecrank.generation.torch_search import TorchSearch, load_network
@@ -62,6 +61,8 @@ def check(family, engine, k):
     folder = half_trained(family)
     codec = Codec(folder, Framing())
     if engine == "ctranslate2":
+        from gecrank.generation.ctranslate import CTranslateSearch
+
         search = CTranslateSearch(folder, codec, threads=2)
     else:
         search = TorchSearch(load_network(folder, codec), torch.device(engine))

@@ -56,8 +56,9 @@ class Codec:
             # A byte-level model knows the first word of a text without a space before it.
             bare = self.tokenizer.encode(word, add_special_tokens=False).ids
             pieces = tuple(bare) if self.vocabulary.special.isdisjoint(bare) else pieces
-        # A word that fills a window, such as a long address, is put back like an unknown one.
-        return pieces if len(pieces) < self.window else (self.vocabulary.unknown,)
+        # Of a word that fills a window, such as an address, the model sees only the start. So it
+        # cannot read that word, which is put back whole.
+        return pieces if len(pieces) < self.window else pieces[: self.window // 4]
 
     def _reading(self, word: str) -> tuple[str, ...]:
         """The tokens that the model writes when it copies `word`."""
