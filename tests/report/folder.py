@@ -60,7 +60,8 @@ def build(folder, systems=PAPERS, splits=SPLITS, seeds=(1,), size=40, start=AWKW
         for scorer in experiment.scorers:
             scored = zip(beams, _scores(scorer, 1, split, size, start), strict=True)
             write_scores(Path(layout.scores(scorer, seeds[0], "main", split, 0)), scored)
-    _write_model(Path(layout.generator("t5", WHOLE)), f"{PRIVATE}/t5")
+    for generator in experiment.generators:
+        _write_model(Path(layout.generator(generator, WHOLE)), f"{PRIVATE}/t5")
     for scorer in experiment.scorers:
         _write_model(Path(layout.model(scorer, seeds[0])), "someone/encoder")
     for name in systems:
@@ -145,9 +146,7 @@ def _scores(name, seed, split, size, start):
             ),
             (tokens(beam.source, beam.source_labels),) * len(beam.candidates),
             tuple(tokens(each.text, each.labels) for each in beam.candidates),
-            **{"source": -sum(map(_wrong, beam.source_labels[:1]))}
-            if "source" in Scores._fields
-            else {},
+            source=-sum(map(_wrong, beam.source_labels[:1])) if name == "bert-lm" else None,
         )
         for beam in _beams(split, size, start)
     ]

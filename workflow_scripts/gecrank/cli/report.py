@@ -1,6 +1,7 @@
 """gecrank report"""
 
 import argparse
+import gc
 from pathlib import Path
 
 from gecrank.runtime.errors import InputError
@@ -26,4 +27,5 @@ def run(args: argparse.Namespace) -> None:
     from gecrank.report.companions import write_report
     from gecrank.report.page import render
 
+    gc.set_threshold(100_000)  # the records hold no cycles, so searching them only costs time
     write_report(args.out, *render(gather(Path(args.results))))

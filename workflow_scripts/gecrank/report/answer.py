@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
+from gecrank.metrics.bootstrap import SAMPLES
 from gecrank.report.blocks import LEVEL, counted, measure_label, p_value, percent, points
 from gecrank.report.records import Result, Run
+
+LEAST_P = 2 / (SAMPLES + 1)  # that the paired bootstrap can give
 
 
 class Answer(NamedTuple):
@@ -55,13 +58,16 @@ class Answer(NamedTuple):
         if self.outcome == "unsure":
             return picked
         strict = LEVEL / self.contenders
-        holds = "meets" if (self.best.p_value or 0) < strict else "does not meet"
-        return f"{picked} Its p-value {holds} the level that allows for that ({strict:.2g})."
+        level = f"the stricter level that allows for this choice ({strict:.2g})"
+        if (self.best.p_value or 0) < strict:
+            return f"{picked} The gain also meets {level}."
+        if (self.best.p_value or 0) <= LEAST_P:
+            return f"{picked} {SAMPLES:,} resamples are too few to test the gain at {level}."
+        return f"{picked} The gain does not meet {level}."
 
     @property
     def p(self) -> str:
-        text = p_value(self.best.p_value).text
-        return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
+        return "" if self.best.p_value is None else p_value(self.best.p_value)
 
 
 def ranked(run: Run, split: str, metric: str) -> list[Result]:

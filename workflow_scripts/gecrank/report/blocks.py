@@ -1,7 +1,9 @@
 """The tables and figures that a page is made of, and how their numbers are written."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
+from math import floor
+from types import MappingProxyType
 from typing import NamedTuple
 
 LEVEL = 0.05  # a gain is significant below this p-value
@@ -20,7 +22,8 @@ class Span(NamedTuple):
 class Cell(NamedTuple):
     text: str = ""
     number: float | None = None  # if it is one, for spreadsheets
-    interval: tuple[float, float] | None = None
+    detail: str = ""  # in small print, such as an interval
+    parts: Mapping[str, float] = MappingProxyType({})  # the numbers in `detail`, by name
     mark: str = ""  # refers to a note
     style: str = ""  # best, gain, loss, faint or code
     spans: Sequence[Span] = ()  # shown on the page in place of the text
@@ -72,20 +75,25 @@ def text_columns(*names: str) -> list[Column]:
 def percent(value: float | None, low: float | None = None, high: float | None = None) -> Cell:
     if value is None:
         return Cell()
-    interval = None if low is None or high is None else (100 * low, 100 * high)
-    return Cell(f"{100 * value:z.2f}".replace("-", "−"), 100 * value, interval)
+    cell = Cell(_written(100 * value, "z.2f"), 100 * value)
+    if low is None or high is None:
+        return cell
+    ends = {"low": 100 * low, "high": 100 * high}
+    return cell._replace(detail=f"[{', '.join(map(_written, ends.values()))}]", parts=ends)
+
+
+def _written(number: float, form: str = "z.1f") -> str:
+    return format(number, form).replace("-", "−")
 
 
 def points(gain: float | None) -> Cell:
-    return Cell() if gain is None else Cell(f"{100 * gain:+z.2f}".replace("-", "−"), 100 * gain)
+    return Cell() if gain is None else Cell(_written(100 * gain, "+z.2f"), 100 * gain)
 
 
-def p_value(value: float | None) -> Cell:
-    if value is None:
-        return Cell()
-    # Rounding must not carry a p-value across the level.
-    digits = 4 if LEVEL - 0.0005 <= value < LEVEL else 3
-    return Cell("<0.001" if value < 0.001 else f"{value:.{digits}f}", value)
+def p_value(value: float) -> str:
+    if LEVEL - 0.001 < value < LEVEL:  # rounding must not carry it up to the level
+        return f"p = {floor(value * 10_000) / 10_000:.4f}"
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
 
 
 def count(value: float | None, digits: int = 0) -> Cell:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
+from gecrank.edits.pool import correct_edits
 from gecrank.formats.records import Beam
 from gecrank.report.blocks import Cell, Column, Figure, Row, Table, count, text_columns
 from gecrank.report.drawing import GREY, MARKERS, draw
@@ -41,14 +42,9 @@ def reliability(beams: Sequence[Beam], verdicts: Sequence[Sequence[Verdict]]) ->
     return Reliability(sizes[sizes > 0], *means)
 
 
-def _rated(beam: Beam, verdicts: Sequence[Verdict]) -> Iterator[tuple[float, float]]:
-    gold = [
-        {edit.key for edit in (*annotation.edits, *extracted)}
-        for annotation, extracted in zip(beam.annotations, beam.reference_edits, strict=False)
-    ]
-    for edit, probability, _ in verdicts:
-        if probability is not None:
-            yield probability, sum(edit.key in each for each in gold) / len(gold)
+def _rated(beam: Beam, verdicts: Sequence[Verdict]) -> Iterator[tuple[float, bool]]:
+    gold = correct_edits(beam)
+    return ((p, edit.key in gold) for edit, p, _ in verdicts if p is not None)
 
 
 def calibration(run: Run) -> list[Figure | Table]:
@@ -70,7 +66,7 @@ def calibration(run: Run) -> list[Figure | Table]:
         return []
     caption = (
         f"The gap between probability and accuracy in each of {BINS} equal bins, weighted by the"
-        " bin's edits. An edit's accuracy is the share of the sentence's annotators who made it."
+        " bin's edits. An edit is right if any annotator made it."
     )
     columns = [*text_columns("Test set", "System"), Column("Edits"), Column("ECE")]
     title = "Expected calibration error"
@@ -78,7 +74,7 @@ def calibration(run: Run) -> list[Figure | Table]:
 
 
 def _figure(split: str, curves: dict[str, Reliability]) -> Figure:
-    caption = "On the diagonal, an edit is right as often as its probability says."
+    caption = "On the diagonal, probabilities are exact. Larger marks hold more edits."
     svg = draw(partial(_paint, curves), (4.6, 3.6), columns=2)
     return Figure(f"reliability-{split}", f"Reliability on {split}", caption, svg)
 
@@ -87,5 +83,8 @@ def _paint(curves: dict[str, Reliability], axes: Axes) -> None:
     axes.plot([0, 1], [0, 1], color=GREY, linestyle=":")
     for (name, curve), marker in zip(curves.items(), MARKERS, strict=False):
         label = f"{name} (ECE {curve.error:.3f})"
-        axes.plot(curve.probability, curve.accuracy, marker=marker, label=label, clip_on=False)
+        (line,) = axes.plot(curve.probability, curve.accuracy, linewidth=1.2, label=label)
+        areas = 4 + 250 * curve.edits / curve.edits.sum()
+        colour = line.get_color()
+        axes.scatter(*line.get_data(), areas, colour, marker=marker, alpha=0.8, clip_on=False)
     axes.set(xlabel="Probability given", ylabel="Share that is right", xlim=(0, 1), ylim=(0, 1))

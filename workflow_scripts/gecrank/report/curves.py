@@ -87,7 +87,7 @@ def _paint_training(stage: History, axes: Axes) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     if stage.dev_scores:
         dev = axes.twinx()
-        scores = dict(zip(stage.dev_updates, 100 * np.array(stage.dev_scores), strict=True))
+        scores = dict(zip(stage.dev_updates, stage.dev_scores, strict=True))
         dev.plot(list(scores), list(scores.values()), color=ORANGE, marker="s", ms=3)
         if stage.best_update in scores:
             dev.plot(stage.best_update, scores[stage.best_update], "o", ms=10, mfc="none", c=INK)

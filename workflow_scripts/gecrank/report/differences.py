@@ -148,6 +148,7 @@ def _unlike(run: Run, splits: Sequence[str]) -> Iterator[str]:
     for split in splits:
         corpus, size = run.corpora[split], sizes.get(published_name(run, split))
         if size and corpus.sentences not in (None, size):
-            yield f"{split} has {counted(corpus.sentences or 0, 'sentence')} here, and {size:,} in the paper."
+            here = counted(corpus.sentences or 0, "sentence")
+            yield f"{split} has {here} here, and {size:,} in the paper."
         if corpus.public == "conll13-test":
             yield f"{split} is the original release; BTR's paper cleaned its punctuation first."

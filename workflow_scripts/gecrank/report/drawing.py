@@ -47,6 +47,6 @@ def draw(paint: Callable[[Axes], None], size: tuple[float, float] = SIZE, column
         figure = Figure(size, layout="constrained")
         paint(figure.subplots())
         if any(axes.get_legend_handles_labels()[0] for axes in figure.axes):
-            figure.legend(loc="outside upper center", ncols=columns, columnspacing=1.2)
+            figure.legend(loc="outside upper left", ncols=columns, columnspacing=1.2)
         figure.savefig(stream, format="svg", metadata=dict.fromkeys(("Date", "Creator")))
     return stream.getvalue()

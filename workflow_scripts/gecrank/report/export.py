@@ -98,22 +98,18 @@ def _latex_cell(cell: Cell, is_published: bool) -> str:
     text = escape_latex(cell.text + cell.mark)
     if text and (is_published or cell.style == "best"):
         text = rf"\text{'it' if is_published else 'bf'}{{{text}}}"
-    if cell.interval:
-        ends = ", ".join(f"{end:z.1f}" for end in cell.interval).replace("-", "$-$")
-        text += rf" {{\tiny[{ends}]}}"
-    return text
+    return text + (rf" {{\tiny {escape_latex(cell.detail)}}}" if cell.detail else "")
 
 
 def to_csv(table: Table) -> str:
-    """One header line. An interval's ends and a cell's mark get columns of their own."""
+    """One header line. A cell's small print and its mark get columns of their own."""
     columns: list[list[str]] = []
     for place, column in enumerate(table.columns):
         cells = [row.cells[place] for row in table.rows]
         columns.append([_heading(column), *map(_csv_cell, cells)])
-        if any(cell.interval for cell in cells):
-            for end, name in enumerate(("low", "high")):
-                ends = (_digits(cell.interval[end]) if cell.interval else "" for cell in cells)
-                columns.append([_heading(column, name), *ends])
+        for name in dict.fromkeys(name for cell in cells for name in cell.parts):
+            parts = (_digits(cell.parts[name]) if name in cell.parts else "" for cell in cells)
+            columns.append([_heading(column, name), *parts])
         if any(cell.mark for cell in cells):
             columns.append([_heading(column, "note"), *(cell.mark for cell in cells)])
     stream = io.StringIO()

@@ -105,7 +105,10 @@ def _sections(run: Run, found: Sequence[Answer]) -> Iterator[Section]:
 def _featured(run: Run, found: Sequence[Answer]) -> list[System]:
     """The systems that get examples: the best that has a baseline, then the papers' own."""
     results = ranked(run, found[0].best.split, found[0].best.metric) if found else []
-    best = [result.system for result in results if result.baseline][:1]
+    names = [each.system for each in results] or [
+        n for n, s in run.systems.items() if not s.is_oracle
+    ]
+    best = list(filter(run.baseline, names))[:1]
     return [run.systems[name] for name in dict.fromkeys([*best, *FEATURED]) if run.baseline(name)]
 
 

@@ -101,7 +101,7 @@ def _scores(
     run: Run, paper: Published, system: System, split: str, has_parts: bool
 ) -> dict[Key, Cell]:
     if not run.corpora[split].has_gold:
-        return dict.fromkeys(paper.keys_for(run, split), HIDDEN)
+        return {key: HIDDEN for key in paper.keys_for(run, split) if key.quantity == "F0.5"}
     cells = {}
     for metric in _metrics(run, paper, split):
         if result := run.results.get((system.name, split, metric)):

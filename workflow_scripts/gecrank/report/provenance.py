@@ -19,7 +19,11 @@ def _models(run: Run) -> Table:
     columns += [*map(Column, names), *text_columns("Device")]
     rows = []
     for model in run.models:
-        about = [Cell(model.name), Cell(model.origin), Cell(model.revision or "", style="code")]
+        about = [
+            Cell(model.name),
+            Cell(model.origin),
+            Cell((model.revision or "")[:10], style="code"),
+        ]
         about.append(Cell(", ".join(model.train)))
         for stage in model.stages:
             sizes = stage.parameters, stage.examples, len(stage.loss), stage.pieces, stage.seconds
@@ -89,6 +93,7 @@ def _jobs(run: Run) -> Table:
 
 def _fingerprints(run: Run) -> Iterator[Table]:
     signatures = {(each.split, each.signature): None for each in run.results.values()}
+    revisions = [(each.name, each.revision) for each in run.models if each.revision]
     for name, title, headings, pairs in (
         ("signatures", "Metric signatures", ("Test set", "Signature"), signatures),
         (
@@ -97,6 +102,7 @@ def _fingerprints(run: Run) -> Iterator[Table]:
             ("Software", "Version"),
             run.versions.items(),
         ),
+        ("revisions", "Model revisions in full", ("Model", "Revision"), revisions),
         ("checksums", "Checksums", ("File", "SHA-256"), run.checksums.items()),
     ):
         rows = [Row([Cell(key), Cell(value, style="code")]) for key, value in pairs]

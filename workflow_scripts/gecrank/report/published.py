@@ -84,7 +84,11 @@ class Published:
         if not ours:
             return []
         found = dict.fromkeys(key for _, cells in ours for key in cells)
-        keys = sorted(found, key=lambda key: run.tests.index(key.split))
+        # The paper's test sets if the run has any; the main table holds the others.
+        shared = [key for key in found if self.keys_for(run, key.split)]
+        is_shared = any(run.corpora[key.split].has_gold for key in shared)
+        places = {split: (run.is_dev(split), place) for place, split in enumerate(run.tests)}
+        keys = sorted(shared if is_shared else found, key=lambda key: places[key.split])
         theirs = [key._replace(split=published_name(run, key.split)) for key in keys]
         rows = []
         for entry, cells in ours:
@@ -106,7 +110,7 @@ class Published:
             * (not is_beside),
             self._columns(self.keys),
             [self._row(entry, self.keys, "quoted") for entry in self.entries if entry.figures],
-            is_folded=True,
+            is_folded=is_beside,
         )
         title = f"{title}: {subject}"
         return [Table(self.name, title, caption, self._columns(keys), rows, notes), whole]

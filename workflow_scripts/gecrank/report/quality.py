@@ -11,7 +11,7 @@ from gecrank.metrics.base import FScore, Metric
 from gecrank.metrics.beams import candidate_statistics
 from gecrank.metrics.bootstrap import Interval, interval
 from gecrank.metrics.errant import Errant
-from gecrank.scorers.token_metrics import Side, detection
+from gecrank.scorers.token_metrics import Side, sentence_counts
 from gecrank.selectors.base import Verdict
 
 ERRANT = Errant()  # it compares stored edits here, and extracts none
@@ -50,7 +50,8 @@ def detections(
         return {}
     found = {}
     for name, places in annotators(beams).items():
-        counts = [(detection([beams[n]], [scores[n]], side, at),) for n, at in places]
+        rows = (sentence_counts([beams[n]], [scores[n]], side, at)[0] for n, at in places)
+        counts = [(tuple(row.tolist()),) for row in rows]
         found[name] = ERRANT.corpus(counts), interval(ERRANT, counts)
     return found
 
@@ -109,7 +110,7 @@ def preferences(beams: Sequence[Beam], scores: Sequence[Scores], ranks: int) -> 
     """Per rank, how often a language model prefers the candidate (win) or the source (loss)."""
     found: list[Counter[str]] = [Counter() for _ in range(ranks)]
     for beam, rated in zip(beams, scores, strict=True):
-        if getattr(rated, "source", None) is not None:
+        if rated.source is not None:
             for tally, each, score in zip(found, beam.candidates, rated.candidates, strict=False):
                 is_better = score > rated.source
                 tally["tie" if each.text == beam.source else "win" if is_better else "loss"] += 1

@@ -77,6 +77,11 @@ class System(NamedTuple):
     def is_oracle(self) -> bool:
         return self.selector == "oracle"
 
+    @property
+    def fell_back(self) -> bool:
+        """Whether tuning found no gain that it could trust, and kept the baseline's choices."""
+        return (self.tuned.get("validation") or {}).get("is_reliable") is False
+
 
 class Job(NamedTuple):
     """What one job of the workflow cost."""
@@ -127,11 +132,9 @@ class Run:
         return [*self.generators.values(), *self.scorers.values()]
 
     def measures(self) -> Iterator[tuple[str, str]]:
-        """Each split and metric that has results, in the order of the config."""
-        for split in self.tests:
-            for metric in self.corpora[split].metrics:
-                if self.on(split, metric):
-                    yield split, metric
+        """Each split and metric that has results."""
+        for split in self.scored():
+            yield from ((split, metric) for metric in self.corpora[split].metrics)
 
     def on(self, split: str, metric: str) -> list[Result]:
         keys = ((system, split, metric) for system in self.systems)
@@ -139,7 +142,8 @@ class Run:
 
     def scored(self) -> list[str]:
         """The test sets that have results: those that are held out, then the dev sets."""
-        return sorted(dict(self.measures()), key=self.is_dev)
+        splits = {result.split for result in self.results.values()}
+        return sorted((split for split in self.tests if split in splits), key=self.is_dev)
 
     def is_dev(self, split: str) -> bool:
         """Whether any system was tuned or chosen on this split."""
