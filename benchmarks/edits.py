@@ -80,7 +80,7 @@ def measure(options: argparse.Namespace) -> Iterator[Result]:
             yield Result(name, "cpu", baseline, taken, {"pairs": width * len(beams)})
 
         yield _with_gold(options.errant_peer, baseline, scratch, source, hypotheses)
-        yield _tenfold(options.data, scratch)
+        yield _tenfold(options.data, options.edits_sentences or 2800, scratch)
 
 
 def _with_gold(
@@ -119,11 +119,11 @@ def _with_gold(
     return Result("label-gold-two-cores", "cpu", edits_seconds + baseline, taken)
 
 
-def _tenfold(data: Path, scratch: Path) -> Result:
+def _tenfold(data: Path, count: int, scratch: Path) -> Result:
     """The baseline is ten times a tenth's time, so a ratio of 1 or more is linear growth."""
     from gecrank.formats.candidates import read_beams, write_beams
 
-    name, count = "t5-base/fce-train", 2800
+    name = "t5-base/fce-train"
     whole = _imported(data, name, scratch)
     peaks = {}
 
@@ -131,6 +131,7 @@ def _tenfold(data: Path, scratch: Path) -> Result:
         arguments = ["label", scratch / f"{size}.parquet", "--gold", _gold(data, name), "--partial"]
         peaks[f"megabytes_at_{size}"] = _gecrank(arguments, 1, scratch / "grown.parquet")
 
+    count = min(count, sum(1 for _ in iter_m2(_gold(data, name))) // 10)
     for size in count, 10 * count:
         write_beams(scratch / f"{size}.parquet", islice(read_beams(whole), size))
     small, large = side_by_side(partial(label, count), partial(label, 10 * count))

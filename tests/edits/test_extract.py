@@ -203,3 +203,13 @@ def test_real_candidates_are_errants(errant, data):
         beams = [json.loads(line) for line in islice(lines, 0, None, 60)]
     pairs = [(beam["source"], each["text"]) for beam in beams for each in beam["candidates"]]
     assert make_extractor().extract(pairs) == [official(errant, *pair) for pair in pairs]
+
+
+def test_leaving_out_the_tokenizer_changes_no_words_features(errant):
+    from spacy.tokens import Doc
+
+    words = [lexeme.text for lexeme in errant.nlp.vocab]
+    features = ["NORM", "PREFIX", "SUFFIX", "SHAPE", "IS_SPACE", "LOWER"]
+    ours, theirs = (Doc(nlp.vocab, words) for nlp in (batch._pipeline().nlp, errant.nlp))
+    assert len(words) > 500
+    assert np.array_equal(ours.to_array(features), theirs.to_array(features))

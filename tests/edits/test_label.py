@@ -151,3 +151,9 @@ def test_untokenised_references_are_refused(cases, label):
     beams = beams_of(sources, sources)
     assert "not tokenised" in label(beams, "--ref", folder / "hyp.txt")
     assert len(label(beams, "--ref", folder / "hyp.txt", "--as-is")) == len(beams)
+
+
+def test_a_corpus_without_gold_is_refused(ferry, label, tmp_path):
+    beams, _ = ferry
+    write_corpus(tmp_path / "corpus.parquet", [Sentence(beam.source) for beam in beams])
+    assert "no gold" in label(beams, "--gold", tmp_path / "corpus.parquet")

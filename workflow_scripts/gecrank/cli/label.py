@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from gecrank.cli.annotate import CHECKED_LINES, add_extraction_arguments, read_columns
+from gecrank.cli.annotate import CHECKED_LINES, add_extraction_arguments, exit_quickly, read_columns
 from gecrank.edits.label import label_beams
 from gecrank.formats.candidates import read_beams, write_beams
 from gecrank.formats.corpus import read_corpus
@@ -41,17 +41,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    exit_quickly()
     beams: Iterable[Beam] = read_beams(args.candidates)
     gold: Iterable[Sentence] | None = None
     if args.ref:
         rows = read_columns(args.ref)
-        first_beams, first_rows = (list(islice(each, CHECKED_LINES)) for each in (beams, rows))
+        first_beams = list(islice(beams, CHECKED_LINES))
+        first_rows = list(islice(rows, CHECKED_LINES))
         if not args.as_is:
             _require_tokenised(args, first_beams, first_rows)
         beams = chain(first_beams, beams)
         gold = (Sentence("", row) for row in chain(first_rows, rows))
     elif args.gold:
-        gold = read_corpus(args.gold) if args.gold.suffix == ".parquet" else iter_m2(args.gold)
+        gold = _read_gold(args.gold)
     elif args.partial:
         raise InputError("--partial needs --gold or --ref")
     labelled = label_beams(
@@ -64,6 +66,16 @@ def run(args: argparse.Namespace) -> None:
         check_sources=not args.ref,
     )
     write_beams(args.out, tqdm(labelled, "labelling", unit=" sentences", disable=None))
+
+
+def _read_gold(path: Path) -> Iterable[Sentence]:
+    if path.suffix.lower() != ".parquet":
+        return iter_m2(path)
+    # Otherwise every source would be labelled correct.
+    has_gold = (bool(each.references or each.annotations) for each in read_corpus(path))
+    if not next(has_gold, True) and not any(has_gold):
+        raise InputError("holds sources but no gold", path)
+    return read_corpus(path)
 
 
 def _require_tokenised(

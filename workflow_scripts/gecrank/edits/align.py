@@ -6,11 +6,11 @@ Ties between routes hang on the last bit of their costs, so the sums are made in
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cdist
 
 from gecrank.edits.analysis import IS_OPEN, LEMMA, LENGTH, LOWER, POS, TEXT, Analysis
+from gecrank.edits.compiled import njit
 from gecrank.edits.steps import (
     DELETE,
     INSERT,
@@ -78,7 +78,7 @@ def _align(
 
     count, i, j = 0, n, m
     while i or j:
-        operation = operations[i, j]
+        operation = int(operations[i, j])
         size = max(operation, 1)
         start = i if operation == INSERT else i - size
         target_start = j if operation == DELETE else j - size

@@ -1,8 +1,8 @@
 """The edits between two sentences: ERRANT's for English, and untyped ones for other languages."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice, tee
 from typing import NamedTuple, TypeVar
 
@@ -76,27 +76,16 @@ class Extractor:
     def _run(self, batches: Iterator[list[Pair]]) -> Iterator[list[Edits]]:
         from gecrank.edits.batch import extract_batch
 
-        first = deque(islice(batches, BATCHES_PER_WORKER * self.threads))
+        first = list(islice(batches, BATCHES_PER_WORKER * self.threads))
         workers = len(first) // BATCHES_PER_WORKER
-        batches = chain(first, batches)
         if workers < 2:
-            yield from (extract_batch(self, batch) for batch in batches)
-            return
-        # Unlike the standard pool, loky neither forks nor runs the caller's script again.
-        from joblib.externals.loky import ProcessPoolExecutor
+            yield from map(partial(extract_batch, self), chain(first, batches))
+        else:
+            from gecrank.runtime.workers import map_in_processes
 
-        pool = ProcessPoolExecutor(workers, env={"OPENBLAS_NUM_THREADS": "1"})
-        try:
-            running = deque(
-                pool.submit(extract_batch, self, each) for each in islice(batches, 3 * workers)
+            yield from map_in_processes(
+                partial(extract_batch, self), chain(first, batches), workers
             )
-            while running:
-                yield running.popleft().result()
-                running.extend(
-                    pool.submit(extract_batch, self, each) for each in islice(batches, 1)
-                )
-        finally:
-            pool.shutdown(kill_workers=True)
 
 
 def _batches(pairs: Iterable[Pair]) -> Iterator[list[Pair]]:

@@ -1,10 +1,13 @@
 """Finds and loads spaCy's pipelines."""
 
 import sys
+from contextlib import nullcontext
 from importlib import metadata, util
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+
+from gecrank.runtime.imports import hidden
 
 MODEL, MODEL_VERSION = "en_core_web_sm", "3.8.0"
 MODEL_SHA256 = "27649bd0e680285e186c71d8e3e7ac393a6ead2b857b5fb45e391579280e4121"
@@ -23,19 +26,22 @@ def model_folder() -> Path:
 
 
 def load_english() -> Any:
-    return import_spacy().load(model_folder(), exclude=["ner", "senter"])
+    """The pipeline that ERRANT uses, for text that is split already."""
+    spacy = import_spacy()
+    # Building the tokenizer would be half of the loading time.
+    spacy.registry.tokenizers.register("gecrank.none", func=lambda: lambda nlp: None)
+    config = {"nlp": {"tokenizer": {"@tokenizers": "gecrank.none"}}}
+    return spacy.load(model_folder(), exclude=["ner", "senter", "tokenizer"], config=config)
+
+
+def load_english_tokenizer() -> Any:
+    others = ["tok2vec", "tagger", "parser", "senter", "attribute_ruler", "lemmatizer", "ner"]
+    return import_spacy().load(model_folder(), exclude=others).tokenizer
 
 
 def import_spacy() -> ModuleType:
     """spaCy imports torch if it can, which triples its start-up; only its plug-ins need that."""
-    hide = not {"spacy", "torch"} & sys.modules.keys() and not metadata.entry_points(
-        group="spacy_factories"
-    )
-    if hide:
-        sys.modules["torch"] = None  # type: ignore[assignment]
-    try:
+    as_usual = "spacy" in sys.modules or metadata.entry_points(group="spacy_factories")
+    with nullcontext() if as_usual else hidden("torch"):
         import spacy
-    finally:
-        if hide:
-            del sys.modules["torch"]
     return spacy

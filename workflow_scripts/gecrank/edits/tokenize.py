@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from gecrank.edits.language import ENGLISH, language_code
-from gecrank.edits.spacy_models import import_spacy, load_english
+from gecrank.edits.spacy_models import import_spacy, load_english_tokenizer
 from gecrank.runtime.errors import InputError
 
 
@@ -18,7 +18,7 @@ def tokenize(texts: Iterable[str], language: str = ENGLISH) -> list[str]:
 @cache
 def tokenizer(language: str) -> Any:
     if language == ENGLISH:
-        return load_english().tokenizer
+        return load_english_tokenizer()
     spacy = import_spacy()
     try:
         rules = spacy.util.get_lang_class(language)

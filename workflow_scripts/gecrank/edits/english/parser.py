@@ -4,7 +4,8 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numba import njit
+
+from gecrank.edits.compiled import njit
 
 SHIFT, REDUCE, LEFT, RIGHT, BREAK = range(5)
 MOVES = "SDLRB"  # their initials in spaCy's class names
@@ -33,10 +34,11 @@ class Parser:
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each token's head and label, and each sentence's narrowest lead of a chosen move."""
         used, rows = np.unique(rows, return_inverse=True)
-        table = np.empty((len(used) + 1, len(self.absent)), np.float32)
-        np.matmul(vectors[used] @ self.narrow[0] + self.narrow[1], self.slot_weights, table[:-1])
-        table[NONE] = self.absent
-        table = table.reshape(len(table), SLOTS, -1)
+        # What each token adds to the hidden layer from each slot; the last row is for no token.
+        shares = np.empty((len(used) + 1, len(self.absent)), np.float32)
+        np.matmul(vectors[used] @ self.narrow[0] + self.narrow[1], self.slot_weights, shares[:-1])
+        shares[NONE] = self.absent
+        table = shares.reshape(len(shares), SLOTS, -1)
         heads = np.full(len(rows), NONE)
         labels = np.full(len(rows), len(self.moves))
         margins = [

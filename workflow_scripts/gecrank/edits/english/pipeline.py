@@ -14,7 +14,7 @@ from gecrank.edits.english.encoder import Encoder
 from gecrank.edits.english.parser import NONE, Parser
 from gecrank.edits.english.readings import Readings, readings_of
 
-# Our sums are made in another order than spaCy's, which moves a score by up to about 0.00005.
+# Our sums are made in another order than spaCy's, which moves a score by up to about 0.00002.
 # A sentence with a tag or a move that leads by less than this is left to spaCy itself.
 SAFE_MARGIN = 0.001
 PARSER_BATCH = 64  # sentences; the parser's table takes 4 kB a token
