@@ -1,6 +1,7 @@
 """Faster CPU versions of a few torch functions, swapped in under any model's code."""
 
 import ctypes
+import os
 import platform
 from collections.abc import Callable
 from functools import cache
@@ -18,6 +19,11 @@ DRAWS = 2**16
 HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.cpu._is_avx2_supported()
 HAS_AMX = torch.cpu._is_amx_tile_supported()
 MIN_ONEDNN_PRODUCTS = 2**22  # below this, setting a kernel up costs more than it saves
+
+# oneDNN and torch's layer over it each keep kernels for the last 1,024 shapes, a gigabyte in all,
+# though a batch's shapes seldom recur. They read these limits on first use.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "128")
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
