@@ -60,11 +60,19 @@ def test_hand_worked_counts(hypothesis, gold, expected):
 
 
 def test_a_reordering_is_one_wrong_edit():
-    assert counts("Give the keys very quickly", "Give it very quickly to me", []) == (0, 1, 0)
+    assert counts(
+        "We sent the parcel last week .", "We sent it last week with the parcel .", []
+    ) == (0, 1, 0)
 
 
 def test_gold_is_used_up_in_file_order_as_in_the_official_scorer():
     assert counts("a b c d e f", "x b c d e y", [(5, 6, "y"), (0, 1, "x")]) == (1, 1, 1)
+
+
+def test_a_gold_insertion_goes_to_its_first_copy_as_in_the_official_scorer():
+    # The copy of "of" before "the" claims the last gold edit, and is not on the best path.
+    gold = [(1, 1, "of"), (1, 1, "the"), (1, 2, "harbour"), (2, 2, "of")]
+    assert counts("north harbor Oslo", "north of the harbour of Oslo", gold) == (3, 1, 1)
 
 
 def test_max_unchanged_words():

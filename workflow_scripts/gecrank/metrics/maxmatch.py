@@ -35,7 +35,8 @@ def best_edits(
     paths: dict[tuple[Arc, ...], list[Arc]] = {}
     readings = []
     for edits in annotators:
-        matches, rewarded = _gold_arcs(rows, source, hypothesis, edits, head, max_unchanged)
+        matches = _gold_arcs(rows, source, hypothesis, edits, head, max_unchanged)
+        rewarded = tuple(matches)
         if rewarded not in paths:
             paths[rewarded] = _best_path(rows, len(hypothesis), rewarded, max_unchanged)
         reading: list[Proposal] = []
@@ -62,9 +63,10 @@ def _gold_arcs(
     edits: Sequence[Edit],
     offset: int,
     max_unchanged: int,
-) -> tuple[dict[Arc, list[int]], tuple[Arc, ...]]:
-    """The gold edits that each arc matches, and the arcs that earn the search a reward."""
+) -> dict[Arc, list[int]]:
+    """The arcs that earn the search a reward, each with the gold edits that it matches."""
     matches: dict[Arc, list[int]] = {}
+    insertions: dict[int, dict[Arc, list[int]]] = {}
     for at, (start, end, correction, _) in enumerate(edits):
         start -= offset
         end -= offset
@@ -86,18 +88,12 @@ def _gold_arcs(
                 if first >= 0 and hypothesis[first:last] == tokens:
                     arc = start, end, first, last
                     if fuses(rows, arc, allowed):
-                        matches.setdefault(arc, []).append(at)
-
-    rewarded = []
-    insertions: dict[int, dict[Arc, list[int]]] = {}
-    for arc, found in matches.items():
-        if arc[0] < arc[1]:
-            rewarded.append(arc)
-        else:
-            insertions.setdefault(arc[0], {})[arc] = found
+                        found = matches if start < end else insertions.setdefault(start, {})
+                        found.setdefault(arc, []).append(at)
     for position, rivals in insertions.items():
-        rewarded += claim_insertions(rows[position][0], rivals)
-    return matches, tuple(rewarded)
+        for arc in claim_insertions(rows[position][0], rivals):
+            matches[arc] = rivals[arc]
+    return matches
 
 
 def _best_path(

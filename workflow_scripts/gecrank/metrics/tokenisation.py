@@ -20,9 +20,9 @@ def require_tokenised_alike(name: str, gold: Sequence[Sentence], texts: Sequence
     for number, (sentence, text) in enumerate(zip(gold, texts, strict=True), 1):
         if text == sentence.source:
             continue
-        if _attaches(text, sentence.source):
+        if attaches(text, sentence.source):
             joined.append(number)
-        elif _attaches(sentence.source, text) and _attaches_in_gold(sentence, text):
+        elif attaches(sentence.source, text) and _attaches_in_gold(sentence, text):
             split.append(number)
         if _has_subwords(text) and not _has_subwords(sentence.source):
             subwords.append(number)
@@ -40,7 +40,7 @@ def _has_subwords(text: str) -> bool:
     return ("@@" in text or "▁" in text) and bool(_SUBWORD.search(text))
 
 
-def _attaches(text: str, other: str) -> bool:
+def attaches(text: str, other: str) -> bool:
     """Whether a token of `text` ends in a mark or clitic that stands alone in `other`."""
     for found in _ATTACHED.finditer(text):
         token = text[text.rfind(" ", 0, found.start()) + 1 : found.end()]
@@ -56,7 +56,7 @@ def _count(token: str, text: str) -> int:
 
 def _attaches_in_gold(sentence: Sentence, text: str) -> bool:
     """Whether the references, if any, leave attached what `text` splits off."""
-    return all(_attaches(reference, text) for reference in sentence.references)
+    return all(attaches(reference, text) for reference in sentence.references)
 
 
 def tokenise_alike(gold: Sequence[Sentence], texts: Sequence[str], language: str) -> list[str]:

@@ -18,7 +18,7 @@ from gecrank.formats.nbest.plain import read_flat, read_systems
 from gecrank.formats.records import Beam, Candidate
 from gecrank.formats.sources import read_sources
 from gecrank.formats.text import in_step
-from gecrank.metrics.tokenisation import TOLERATED_SHARE, _attaches, tokenise_alike
+from gecrank.metrics.tokenisation import TOLERATED_SHARE, attaches, tokenise_alike
 from gecrank.runtime.errors import InputError
 from gecrank.runtime.shards import Shard
 
@@ -133,9 +133,9 @@ def _require_tokenised(beams: list[Beam], files: str) -> None:
         for each in beam.candidates:
             by_origin.setdefault(each.system or "", []).append((beam.source, each.text))
     for system, pairs in by_origin.items():
-        joined = [(source, text) for source, text in pairs if _attaches(text, source)]
+        joined = [(source, text) for source, text in pairs if attaches(text, source)]
         if len(joined) > TOLERATED_SHARE * len(pairs) and any(
-            _attaches(restore_spacing(source, text), source) for source, text in joined
+            attaches(restore_spacing(source, text), source) for source, text in joined
         ):
             whose = f" of {system}" if system else ""
             remedy = "pass --tokenize to tokenise them, or --keep-spacing to keep them so"
