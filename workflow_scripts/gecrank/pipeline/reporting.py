@@ -14,6 +14,7 @@ from gecrank.formats.results import read_results
 from gecrank.formats.text import numbered_lines, read_sentences, require_same_length
 from gecrank.pipeline import provenance
 from gecrank.pipeline.checks import has_gold
+from gecrank.pipeline.jobs import Jobs
 from gecrank.pipeline.layout import WHOLE, Layout
 from gecrank.pipeline.registry import ORACLE
 from gecrank.pipeline.resolved import Experiment
@@ -32,7 +33,7 @@ def gather(folder: Path) -> Run:
     scorers = _with_starts(experiment, [name for each in systems.values() for name in each.scorers])
     pools = dict.fromkeys(each.candidates for each in systems.values())
     generators = [name for name in experiment.generators if _is_built(experiment, layout, name)]
-    attention = {name: Path(layout.attention(name)) for name in scorers}
+    attention = {name: Path(layout.attention(name)) for name in Jobs(experiment).attending()}
     return Run(
         name=experiment.experiment,
         language=experiment.language,

@@ -58,7 +58,8 @@ def attention_figures(run: Run) -> Iterator[Figure]:
 def _bands(sentence: Attention) -> Iterator[Band]:
     y = GAP / 2
     for place, node in enumerate(sentence.nodes):
-        top, words, heaviest = y, [], max(node.alpha) or 1
+        top, heaviest = y, max(node.alpha) or 1
+        words: list[Word] = []
         query = len(node.source) + sentence.query if place == sentence.node else None
         for side in node.source, node.text:
             x = float(MARGIN)

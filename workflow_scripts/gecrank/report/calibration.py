@@ -48,7 +48,8 @@ def _rated(beam: Beam, verdicts: Sequence[Verdict]) -> Iterator[tuple[float, boo
 
 
 def calibration(run: Run) -> list[Figure | Table]:
-    figures, rows = [], []
+    figures: list[Figure] = []
+    rows = []
     for split in run.scored():
         curves = {}
         for name, system in run.systems.items():

@@ -62,7 +62,8 @@ def data_table(run: Run, paper: str, system: System) -> Table:
     used = {
         "pre-train": [name for model in scorers for name in model.text],
         "train": [name for model in scorers for name in model.train],
-        "dev": [name for each in (*scorers, *peers) for name in each.dev],
+        "dev": [name for model in scorers for name in model.dev]
+        + [name for peer in peers for name in peer.dev],
         "test": system.tests,
     }
     ours: dict[str, str] = {}

@@ -32,7 +32,7 @@ _LATEX = str.maketrans(
 )
 _LIGATURES = re.compile(r"([-',])(?=\1)")
 LONG_TEXT = 40  # characters, past which a LaTeX column wraps
-LONG_TABLE = 45  # rows, past which a LaTeX table breaks over pages
+LONG_TABLE = 60  # rows, past which a LaTeX table breaks over pages
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -61,8 +61,9 @@ def to_latex(table: Table) -> str:
         lines = [
             r"% Needs \usepackage{booktabs,graphicx}",
             r"\begin{table*}\centering\small",
+            r"\resizebox*{!}{\ifdim\totalheight>.85\textheight.85\textheight\else\totalheight\fi}{%",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            *(rf"\begin{{tabular}}{{{kinds}}}", *head, *body, r"\end{tabular}}"),
+            *(rf"\begin{{tabular}}{{{kinds}}}", *head, *body, r"\end{tabular}}}"),
             *(caption, r"\end{table*}"),
         ]
     return "\n".join(lines) + "\n"

@@ -45,7 +45,8 @@ def estimation(run: Run) -> list[Table]:
         return quality.true_scores(run.files.beams(candidates, split), by_annotator=not is_fluency)
 
     for entry in paper.reproduced(run):
-        system, cells = run.systems[entry.system], {}
+        system = run.systems[entry.system]
+        cells: dict[Key, Cell] = {}
         for split in system.tests:
             cells |= _scores(run, paper, system, split, has_parts=True)
             if run.corpora[split].metrics and len(system.scorers) == 1:
