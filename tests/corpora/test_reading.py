@@ -1,8 +1,10 @@
+import csv
 import gzip
 import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import pandas as pd
 import pytest
 
 from gecrank.corpora.catalogue import CATALOGUE, Download, local_files
@@ -163,6 +165,17 @@ def test_own_files(corpus, tmp_path):
     assert "line 2: a line must read SOURCE<TAB>TARGET" in corpus("--tsv", wide)
     assert "holds no sentences" in corpus("--m2", empty)
     assert "--ref goes with --source" in corpus("--m2", m2, "--ref", ref)
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONE])
+def test_a_tsv_from_pandas_reads_the_same(corpus, tmp_path, quoting):
+    sources, targets = ['" Hi "', 'He say " no " .', "Go"], ['" Hi ! "', '" No " , " no "', ""]
+    frame = pd.DataFrame({"Target": targets, "Source": sources})
+    frame.to_csv(tmp_path / "pairs.tsv", sep="\t", index=False, quoting=quoting)
+    rows = corpus("--tsv", tmp_path / "pairs.tsv")
+    assert [(row.source, *row.references) for row in rows] == list(
+        zip(sources, targets, strict=True)
+    )
 
 
 def test_a_limit_keeps_a_seeded_sample_in_order(corpus):

@@ -19,6 +19,11 @@ def test_the_token_limit_is_exact():
         clean_sentence(" ".join("a" * (MAX_SENTENCE_TOKENS + 1)))
 
 
+def test_one_huge_token_is_refused():
+    with pytest.raises(InputError, match="longer than 50,000 characters"):
+        clean_sentence("a-" * 25_001)
+
+
 def test_only_line_ends_end_a_sentence(tmp_path):
     (tmp_path / "a").write_bytes("\ufeffa\u2028b\r\n\n\ufeffc\x0cd".encode())
     assert read_sentences(tmp_path / "a") == ["a b", "", "c d"]

@@ -9,15 +9,15 @@ from gecrank.runtime.errors import InputError
 
 
 def read_documents(path: Path) -> Iterator[str]:
-    """Stream each line of a text file or, if it starts as JSON does, each record's `text`.
+    """Stream a text file's lines or, if it is named or starts as JSON, each record's `text`.
 
     Either may be gzipped. A document keeps its line breaks and is not tokenised.
     """
-    is_json = None
+    is_json = True if {".json", ".jsonl"} & set(path.suffixes[-2:]) else None
     for number, line in numbered_lines(path):
         text = line.strip()
         if text and is_json is None:
-            is_json = text.startswith(("{", '[{"'))
+            is_json = text.startswith("{")
         if text and is_json:
             text = parse_object(line, "text", path, number)["text"]
             if not isinstance(text, str):

@@ -7,6 +7,8 @@ Both sentences are cut into pieces, words and single marks, which such an edit l
 import re
 import string
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import filterfalse
 
 from rapidfuzz.distance import Indel
 
@@ -20,7 +22,7 @@ _PIECE = re.compile(rf" ?(?:[^ {_MARKS}]+?(?=n['’]t\b)|[^ {_MARKS}]+|[^ ])")
 
 def restore_spacing(source: str, text: str) -> str:
     """Give `text` the source's spacing in each run of tokens where nothing else differs."""
-    if text == source or _compounds(source) == _compounds(text):
+    if text == source or not _may_be_respaced(source, text):
         return text
     # A piece that starts a token keeps its leading space.
     original, pieces = _PIECE.findall(f" {source}"), _PIECE.findall(f" {text}")
@@ -42,9 +44,22 @@ def with_texts(beam: Beam, texts: list[str]) -> Beam:
     return beam._replace(candidates=tuple([each._replace(text=text) for each, text in pairs]))
 
 
-def _compounds(sentence: str) -> list[str]:
-    """The tokens that may hold more than one piece."""
-    return [token for token in sentence.split() if not token.isalpha() and len(token) > 1]
+def _may_be_respaced(source: str, text: str) -> bool:
+    """A quick test: re-spacing changes the count of a token with a mark, but not its letters."""
+    first, second = _marked(source), _marked(text)
+    if first == second:
+        return False
+    squeezed = source.replace(" ", ""), text.replace(" ", "")
+    return any(
+        first.count(token) != second.count(token) and token in squeezed[0] and token in squeezed[1]
+        for token in {*first, *second}
+        if len(token) > 1
+    )
+
+
+@lru_cache(maxsize=4)  # a source comes back with each of its candidates
+def _marked(sentence: str) -> list[str]:
+    return list(filterfalse(str.isalpha, sentence.split()))
 
 
 def _equal_runs(original: list[str], pieces: list[str]) -> Iterator[tuple[int, int, int]]:

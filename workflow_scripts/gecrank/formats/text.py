@@ -12,6 +12,7 @@ from gecrank.runtime.errors import InputError
 
 MAX_LINE_CHARACTERS = 1_000_000
 MAX_SENTENCE_TOKENS = 5_000
+MAX_SENTENCE_CHARACTERS = 50_000
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -36,11 +37,10 @@ def require_unicode(text: str, path: Path | str | None, line: int | None) -> Non
     """Refuse what other encodings leave: stray bytes, half a surrogate pair or UTF-16's zeros."""
     try:
         text.encode()
-        valid = "\0" not in text
     except UnicodeEncodeError:
-        valid = False
-    if not valid:
-        raise InputError("not UTF-8 text; save the file as UTF-8", path, line)
+        raise InputError("not UTF-8 text; save the file as UTF-8", path, line) from None
+    if "\0" in text:
+        raise InputError("not UTF-8 text: it has a zero byte; save the file as UTF-8", path, line)
 
 
 def clean_sentence(text: str, path: Path | str | None = None, line: int | None = None) -> str:
@@ -52,11 +52,12 @@ def clean_sentence(text: str, path: Path | str | None = None, line: int | None =
     if len(tokens) > MAX_SENTENCE_TOKENS:
         cause = f"a sentence has {len(tokens):,} tokens; the limit is {MAX_SENTENCE_TOKENS:,}"
         raise InputError(cause, path, line)
-    if len(text) > MAX_LINE_CHARACTERS:
-        cause = f"a sentence is longer than {MAX_LINE_CHARACTERS:,} characters"
+    text = " ".join(tokens)
+    if len(text) > MAX_SENTENCE_CHARACTERS:
+        cause = f"a sentence is longer than {MAX_SENTENCE_CHARACTERS:,} characters"
         raise InputError(cause, path, line)
     require_unicode(text, path, line)
-    return " ".join(tokens)
+    return text
 
 
 def iter_sentences(path: Path) -> Iterator[str]:

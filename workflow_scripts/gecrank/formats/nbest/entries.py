@@ -45,5 +45,10 @@ def parse_number(text: str, path: Path, line: int) -> float:
 
 def parse_total(numbers: list[str], path: Path, line: int) -> float:
     """The sum of the pieces' log-probabilities."""
-    total = sum(parse_number(number, path, line) for number in numbers)
-    return parse_number(str(total), path, line)  # huge ones may overflow
+    try:
+        total = sum(map(float, numbers))
+    except ValueError:
+        total = math.nan
+    if not math.isfinite(total):
+        raise InputError("the pieces' scores must be finite numbers", path, line)
+    return total

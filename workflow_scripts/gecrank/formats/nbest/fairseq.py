@@ -56,7 +56,8 @@ def _entry(lines: Iterable[_Line], path: Path) -> Entry:
         elif kind == "P":
             pieces = content.split()
             log_prob = parse_total(pieces, path, number)
-            candidates[-1] = candidates[-1]._replace(log_prob=log_prob, length=len(pieces))
+            last = candidates[-1]
+            candidates[-1] = Candidate(last.text, log_prob, len(pieces), last.score)
         elif candidates[-1].text.replace(" ", "").isdecimal():
             # With GPT-2's BPE, as in BART, an H- line holds piece numbers and only D- holds text.
             candidates[-1] = candidates[-1]._replace(text=_scored(content, path, number)[1])

@@ -13,8 +13,10 @@ from gecrank.runtime.errors import InputError
 
 MAX_CANDIDATES = 2_048
 MAX_FEATURES = 1_000
+_MAX_LENGTH = 2**31  # the column's type
 
 _FIELDS = frozenset({"text", "log_prob", "length", "score", "system"})
+_RECORD = (dict, Mapping)  # dict is the quicker to test for
 # A record's place in the lists already says these.
 _PLACE = frozenset({"sentence_id", "rank", "source"})
 _COLUMNS = _FIELDS | _PLACE | {"edits", "labels"} | set(Beam._fields[3:])
@@ -73,11 +75,11 @@ def _candidate(value: Any) -> Candidate:
         return Candidate(clean_sentence(value))
     if isinstance(value, Candidate):
         value = {**value.features, **{name: getattr(value, name) for name in _FIELDS}}
-    if not isinstance(value, dict | Mapping) or "text" not in value:
+    if not isinstance(value, _RECORD) or "text" not in value:
         cause = f"a candidate must be a string or a record with 'text', not {reprlib.repr(value)}"
         raise InputError(cause)
     system = value.get("system")
-    if isinstance(system, Real):
+    if system is not None and isinstance(system, Real):
         system = None if system != system else str(system)
     candidate = Candidate(
         sentence_from(value["text"], "'text'"),
@@ -120,7 +122,9 @@ def _plain(value: Any) -> Any:
 
 
 def _length(value: Any) -> int | None:
+    if type(value) is int and 0 <= value < _MAX_LENGTH:
+        return value
     length = _number(value, "length")
-    if length is not None and not (length.is_integer() and 0 <= length < 2**31):
+    if length is not None and not (length.is_integer() and 0 <= length < _MAX_LENGTH):
         raise InputError(f"'length' must be a count of pieces, not {length:g}")
     return None if length is None else int(length)
