@@ -23,9 +23,9 @@ COMMANDS = {
     "label": ("label", "add edits and token labels to candidates"),
     "train": ("train", "train a generator or a scorer"),
     "score": ("score", "rate candidates with a trained scorer"),
+    "attend": ("attend", "read VERNet's attention on a few sentences, for the report"),
     "measure": ("measure", "score all of an experiment's outputs into one table"),
     "report": ("report", "write an experiment's HTML report"),
-    "fetch": ("fetch", "download all that an experiment needs, to run it offline"),
     "workflow": ("workflow", "run the packaged Snakemake workflow in the current folder"),
 }
 OUTPUTS = {"out", "explain"}
@@ -62,9 +62,19 @@ def _dispatch(argv: list[str]) -> int:
             command.add_arguments(subparser)
             if name == "workflow":  # its arguments are Snakemake's
                 return command.forward(argv[1:])
-    args = parser.parse_args(argv)
+    args = parser.parse_args(argv, argparse.Namespace(argv=argv))
     _protect_inputs(args)
+    _log_to_standard_error()
     return command.run(args) or 0
+
+
+def _log_to_standard_error() -> None:
+    # Commands that never log, such as `evaluate`, are spared the import.
+    if "logging" in sys.modules:
+        import logging
+
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("gecrank").setLevel(logging.INFO)
 
 
 def _protect_inputs(args: argparse.Namespace) -> None:

@@ -75,7 +75,7 @@ class CorpusConfig(Settings):
 class GeneratorConfig(Settings):
     train: Many[Name] = []
     dev: Many[Name] = []
-    metric: MetricName = "m2"
+    metric: Literal["m2", "gleu"] = "m2"
     folds: int = Field(2, ge=2)
     settings: dict[str, Any] = {}
 
@@ -87,6 +87,7 @@ class CandidatesConfig(Settings):
     files: Entries[Many[Path]] = {}
     format: Literal["jsonl", "fairseq", "moses", "flat", "systems"] = "jsonl"
     log_base: Literal["2", "e", 2] | None = None
+    tokenize: bool = False
     keep_spacing: bool = False
     stands_in_for: str | None = None
 
@@ -112,6 +113,7 @@ class SystemConfig(Settings):
     beta: PositiveFloat = 0.5
     test: Many[Name] | None = None
     baseline: Name | None = None
+    extra_seeds: Many[NonNegativeInt] = []
 
 
 class Config(Settings):

@@ -16,8 +16,11 @@ class Layout:
     def generator(self, generator: str, part: str) -> str:
         return f"{self.root}/generators/{generator}/{part}"
 
-    def candidates(self, candidates: str, split: str, shard: Number) -> str:
-        return f"{self.root}/candidates/{candidates}/{split}/{shard}.parquet"
+    def generated(self, candidates: str, split: str, shard: Number) -> str:
+        return f"{self.root}/candidates/{candidates}/{split}/generated-{shard}.parquet"
+
+    def imported(self, candidates: str, split: str, shard: Number) -> str:
+        return f"{self.root}/candidates/{candidates}/{split}/imported-{shard}.parquet"
 
     def labels(self, candidates: str, split: str, shard: Number) -> str:
         return f"{self.root}/labels/{candidates}/{split}/{shard}.parquet"
@@ -37,6 +40,9 @@ class Layout:
 
     def explanation(self, system: str, split: str, run: str = "") -> str:
         return f"{self.root}/{run}explanations/{system}/{split}.jsonl"
+
+    def attention(self, scorer: str) -> str:
+        return f"{self.root}/attention/{scorer}.json"
 
     def checkpoints(self, job: str) -> str:
         return f"{self.root}/checkpoints/{job}"

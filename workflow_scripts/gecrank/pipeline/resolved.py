@@ -40,7 +40,8 @@ class Experiment(Config):
     def runs(self, system: str) -> dict[int, str]:
         """Each seed's folder prefix. A system with nothing random runs once."""
         entry = self.systems[system]
-        first, *others = self.seeds if entry.scorers or entry.dev else self.seeds[:1]
+        seeds = list(dict.fromkeys(self.seeds + entry.extra_seeds))
+        first, *others = seeds if entry.scorers or entry.dev else seeds[:1]
         return {first: "", **{seed: f"seeds/{seed}/" for seed in others}}
 
     def tests(self, system: str) -> list[str]:

@@ -1,0 +1,25 @@
+"""From corpus to report. config.yaml names the experiment and explains every setting."""
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+include: "rules/common.smk"
+
+
+rule all:
+    """The report, and so everything that it rests on."""
+    input:
+        layout.report,
+    default_target: True
+
+
+include: "rules/fetch.smk"
+include: "rules/corpora.smk"
+include: "rules/candidates.smk"
+include: "rules/labels.smk"
+include: "rules/models.smk"
+include: "rules/scores.smk"
+include: "rules/systems.smk"
+include: "rules/report.smk"

@@ -1,0 +1,111 @@
+# The rerankers on fixed candidate lists: a T5-base corrector's, those released with BTR, and the
+# outputs of seven strong systems. Needs `--config data=FOLDER`, laid out as docs/results.md shows.
+experiment: lists
+
+generators:
+  t5: # decodes nothing here: BTR starts from it. It is the small experiment's generator.
+    train: [wi-train, fce-train]
+    dev: [fce-dev]
+    settings:
+      model: google-t5/t5-small@df1b051c49625cf57a3d0d8d3863ed4d13564fe4
+      training:
+        {epochs: 2, update_examples: 128, learning_rate: 0.001, dev_every: 500, dev_sentences: 300}
+
+candidates:
+  main:
+    files:
+      wi-train: $data/nbest/t5-base/wi-train.jsonl
+      fce-train: $data/nbest/t5-base/fce-train.jsonl
+      wi-dev: $data/nbest/t5-base/wi-dev.jsonl
+      fce-dev: $data/nbest/t5-base/fce-dev.jsonl
+      jfleg-dev: $data/nbest/t5-base/jfleg-dev.jsonl
+      fce-test: $data/nbest/t5-base/fce-test.jsonl
+      conll14-test: $data/nbest/t5-base/conll14-test.jsonl
+      jfleg-test: $data/nbest/t5-base/jfleg-test.jsonl
+  t5gec:
+    files:
+      conll13-test-cleaned: $data/nbest/t5gec/conll13-test-cleaned.jsonl
+      conll14-test: $data/nbest/t5gec/conll14-test.jsonl
+  seven:
+    format: systems
+    files:
+      wi-dev:
+        - $data/systems/wi-dev/Chat-LLaMa-2-13B-FT.txt
+        - $data/systems/wi-dev/Chat-LLaMa-2-7B-FT.txt
+        - $data/systems/wi-dev/CTC-Copy.txt
+        - $data/systems/wi-dev/EditScorer.txt
+        - $data/systems/wi-dev/GECToR-2024.txt
+        - $data/systems/wi-dev/T5-11B.txt
+        - $data/systems/wi-dev/UL2-20B.txt
+      conll14-test:
+        - $data/systems/conll14/Chat-LLaMa-2-13B-FT.txt
+        - $data/systems/conll14/Chat-LLaMa-2-7B-FT.txt
+        - $data/systems/conll14/CTC-Copy.txt
+        - $data/systems/conll14/EditScorer.txt
+        - $data/systems/conll14/GECToR-2024.txt
+        - $data/systems/conll14/T5-11B.txt
+        - $data/systems/conll14/UL2-20B.txt
+
+corpora:
+  wi-train: {shards: 4}
+  fce-train: {shards: 4}
+
+scorers:
+  verifier:
+    train: &train [wi-train, fce-train]
+    dev: &dev [wi-dev, fce-dev]
+  vernet:
+    train: *train
+    dev: *dev
+    settings:
+      model: FacebookAI/roberta-base@e2da8e2f811d1448a5b465c236feacd80ffbac7b
+      training: {epochs: 2, update_examples: 64, dev_every: 250}
+  btr:
+    train: *train
+    dev: *dev
+    start: t5
+    settings:
+      negatives: 4 # what five-best lists hold
+      pretraining: {epochs: 1, update_examples: 256}
+      training: {epochs: 2, update_examples: 128, dev_every: 250, dev_sentences: 500}
+
+systems:
+  base: {selector: top}
+  oracle: {selector: oracle}
+  vernet-ca: {scorers: [vernet], selector: coordinate-ascent, dev: *dev}
+  btr: {scorers: [btr], selector: threshold, dev: *dev, metric: m2}
+  consensus: {selector: edits, dev: *dev}
+  verifier: {scorers: [verifier], selector: edits, dev: *dev}
+  verifier-m2:
+    scorers: [verifier]
+    selector: edits
+    dev: *dev
+    metric: m2
+    test: [conll14-test, fce-test, wi-dev, fce-dev]
+  verifier-gleu:
+    {scorers: [verifier], selector: edits, dev: [jfleg-dev], metric: gleu, test: [jfleg-test]}
+
+  t5gec: {candidates: t5gec, selector: top, test: [conll14-test]}
+  t5gec-verifier:
+    candidates: t5gec
+    scorers: [verifier]
+    selector: edits
+    dev: [conll13-test-cleaned]
+    metric: m2
+    test: [conll14-test]
+
+  vote: {candidates: seven, selector: vote, test: [conll14-test]}
+  seven-verifier:
+    candidates: seven
+    scorers: [verifier]
+    selector: edits
+    dev: [wi-dev]
+    metric: m2
+    test: [conll14-test]
+
+test:
+  fce-test: [errant, m2]
+  conll14-test: [m2]
+  jfleg-test: [gleu]
+  wi-dev: [errant, m2]
+  fce-dev: [errant, m2]

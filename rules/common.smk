@@ -1,0 +1,55 @@
+import os
+import sys
+import sysconfig
+
+from gecrank.pipeline.experiment import load_experiment
+from gecrank.pipeline.jobs import Jobs
+from gecrank.pipeline.machine import visible_gpus
+from gecrank.pipeline.targets import stage_files
+from gecrank.runtime.errors import InputError
+
+try:
+    experiment = load_experiment(Path(workflow.basedir), config)
+except InputError as error:
+    print(f"gecrank: {error}", file=sys.stderr, flush=True)
+    # Snakemake would wrap any exception, SystemExit too, in a traceback. Nothing is open yet.
+    os._exit(2)
+
+# Jobs call `gecrank`, even where this environment has not been activated.
+os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+
+layout = experiment.layout
+jobs = Jobs(experiment)
+stages = stage_files(jobs)
+
+GPUS = visible_gpus() if experiment.gpus == "auto" else experiment.gpus
+# Only a cluster hides the other GPUs from a job, so on one machine each network takes them all.
+GPUS_TO_SCORE = GPUS if workflow.local_exec else min(GPUS, 1)
+if workflow.local_exec and "gpu" not in workflow.global_resources:
+    workflow.register_resource("gpu", max(GPUS, 1))
+
+
+wildcard_constraints:
+    candidates="[^/]+",
+    generator="[^/]+",
+    scorer="[^/]+",
+    split="[^/]+",
+    system="[^/]+",
+    part=r"all|fold\d+",
+    run=r"(seeds/\d+/)?",
+    seed=r"\d+",
+    shard=r"\d+",
+
+
+def inputs(job):
+    """A job's data, and the source files whose change should rerun it."""
+    return unpack(lambda wildcards: job(**wildcards).inputs)
+
+
+def arguments(job):
+    """A job's command line. As a parameter, any change of a setting reruns the job."""
+    return lambda wildcards: job(**wildcards).arguments
+
+
+def per_attempt(amount):
+    return lambda wildcards, attempt: amount * attempt

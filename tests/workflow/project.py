@@ -1,0 +1,87 @@
+"""A copy of the project that tests may run and edit."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import yaml
+
+ROOT = Path(__file__).parents[2]
+PARTS = ["Snakefile", "config.yaml", "envs", "experiments", "profiles", "rules", "workflow_scripts"]
+
+# Every Python process of a run notes its command line and what it imported.
+RECORDER = """
+import atexit, json, os, sys
+
+def record():
+    files = {name: getattr(module, "__file__", None) for name, module in list(sys.modules.items())}
+    with open(os.path.join(os.environ["IMPORT_RECORDS"], f"{os.getpid()}.json"), "w") as stream:
+        json.dump({"argv": sys.argv, "modules": files}, stream, default=str)
+
+atexit.register(record)
+"""
+
+
+class Project:
+    def __init__(self, folder, config):
+        self.folder = folder
+        self.config = config
+        self.package = folder / "workflow_scripts" / "gecrank"
+        self.results = folder / "results" / config["experiment"]
+        (folder / "records").mkdir(parents=True)
+        for part in PARTS:
+            copy = shutil.copytree if (ROOT / part).is_dir() else shutil.copy
+            copy(ROOT / part, folder / part)
+        (folder / "workflow_scripts" / "sitecustomize.py").write_text(RECORDER)
+
+    def start(self, *arguments, config=None):
+        (self.folder / "mine.yaml").write_text(yaml.safe_dump(config or self.config, sort_keys=False))
+        environment = {
+            **os.environ,
+            "PYTHONPATH": str(self.package.parent),
+            "IMPORT_RECORDS": str(self.folder / "records"),
+        }
+        command = [sys.executable, "-m", "snakemake", *arguments, "--configfile", "mine.yaml"]
+        return subprocess.Popen(
+            [*command, "--cores", "all"],
+            cwd=self.folder,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def run(self, *arguments, config=None, status=0):
+        process = self.start(*arguments, config=config)
+        output, _ = process.communicate()
+        assert process.returncode == status, output[-6000:]
+        return output
+
+    def pending(self, *arguments, config=None):
+        """The jobs that a run would start, by the names of their logs."""
+        plan = self.run(*arguments, "--dry-run", config=config)
+        return set(re.findall(r"^ +log: .*/logs/(.*)\.log$", plan, re.MULTILINE))
+
+    def commands(self):
+        """Each `gecrank` process that has run: its arguments and its modules."""
+        for path in (self.folder / "records").iterdir():
+            record = json.loads(path.read_text())
+            if "gecrank.cli.main" in record["modules"]:
+                yield record["argv"][1:], record["modules"]
+
+
+@contextmanager
+def edited(path, addition=b"\n# edited\n"):
+    content, before = path.read_bytes(), path.stat()
+    path.write_bytes(content + addition)
+    try:
+        yield
+    finally:
+        path.write_bytes(content)
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))

@@ -1,0 +1,40 @@
+"""gecrank rerank"""
+
+import argparse
+from itertools import chain
+from pathlib import Path
+
+from gecrank.cli import system_options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("candidates", nargs="+", type=Path, help="Parquet, or its shards in order")
+    chooser = parser.add_mutually_exclusive_group(required=True)
+    chooser.add_argument("--system", type=Path, metavar="DIR", help="a system folder")
+    chooser.add_argument("--selector", choices=["top", "vote"], help="one that needs no tuning")
+    chooser.add_argument(
+        "--oracle", choices=system_options.METRICS, help="choose by the gold of labelled candidates"
+    )
+    parser.add_argument("--out", type=Path, required=True, help="one correction a line")
+    parser.add_argument("--explain", type=Path, metavar="FILE", help="one JSON line per edit")
+    parser.add_argument("--language", help="for --selector (default: en)")
+    system_options.add_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from gecrank.formats.candidates import read_beams
+    from gecrank.pipeline.reranking import oracle, write_choices
+    from gecrank.pipeline.stored import stored_scores
+    from gecrank.pipeline.system import Evidence, SystemManifest, load
+    from gecrank.pipeline.tuning import tune
+
+    beams = chain.from_iterable(map(read_beams, args.candidates))
+    if args.oracle:
+        return write_choices(oracle(beams, args.oracle), args.out, args.explain)
+    if args.system:
+        system = load(args.system, args.precision, args.threads, stored_scores(args.scores))
+        system.require_language(args.language)
+    else:
+        plan = SystemManifest(selector=args.selector, language=args.language or "en")
+        system = tune(plan, Evidence({}, plan.language, args.threads), dev=[])
+    write_choices(system.choose(beams, explain=bool(args.explain)), args.out, args.explain)

@@ -1,0 +1,25 @@
+"""Downloads all that an experiment needs, so that its jobs can run with no network."""
+
+from collections import deque
+
+from gecrank.corpora.public import read_public
+from gecrank.edits.language import ENGLISH
+from gecrank.edits.spacy_models import model_folder
+from gecrank.modeling.pretrained import resolve
+from gecrank.pipeline.resolved import Experiment
+from gecrank.selectors.ranklib.supply import prepare
+
+
+def fetch(experiment: Experiment) -> None:
+    if experiment.data is None:
+        for corpus in experiment.corpora.values():
+            if corpus.public:
+                deque(read_public(corpus.public), maxlen=0)
+    from_hub = [scorer for scorer in experiment.scorers.values() if not scorer.start]
+    for entry in [*experiment.generators.values(), *from_hub]:
+        if entry.settings.get("model"):
+            resolve(entry.settings["model"])
+    if experiment.language == ENGLISH:
+        model_folder()
+    if any(system.selector == "coordinate-ascent" for system in experiment.systems.values()):
+        prepare()

@@ -1,0 +1,139 @@
+"""A system folder: scorers and a tuned selector, ready to apply anywhere."""
+
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic import NonNegativeInt, PositiveFloat
+
+from gecrank.edits.extract import Extractor, make_extractor
+from gecrank.edits.spacing import with_source_spacing
+from gecrank.formats.manifest import Manifest
+from gecrank.formats.nbest.values import beams_from
+from gecrank.formats.records import Beam, Scores
+from gecrank.modeling.settings import Precision
+from gecrank.pipeline.config import Name
+from gecrank.pipeline.model import CHUNK, Model, has_edits
+from gecrank.pipeline.registry import selector_class
+from gecrank.pipeline.stored import StoredScores
+from gecrank.runtime.atomic import atomic_folder
+from gecrank.runtime.chunks import chunks
+from gecrank.runtime.errors import InputError
+from gecrank.selectors.base import Choice, Scored, Selector
+
+
+class SystemManifest(Manifest):
+    file_name = "system.json"
+
+    language: str = "en"
+    scorers: list[Name] = []
+    selector: str
+    options: dict[str, Any] = {}
+    metric: str = "errant"
+    beta: PositiveFloat = 0.5
+    seed: NonNegativeInt = 1
+    signature: str | None = None  # of the metric that it was tuned for
+    tuned: dict[str, Any] = {}
+
+
+@dataclass
+class Evidence:
+    """Gathers what a selector reads: each scorer's scores, from a file or from its model."""
+
+    models: Mapping[str, Model]
+    language: str = "en"
+    threads: int = 1
+    stored: Mapping[str, StoredScores] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if unknown := self.stored.keys() - self.models.keys():
+            raise InputError(f"scores were given for {min(unknown)!r}, a scorer that is not in use")
+
+    def gather(
+        self, beams: Iterable[Beam], edits: bool, typed: bool = True
+    ) -> Iterator[list[Scored]]:
+        computed = [model for name, model in self.models.items() if name not in self.stored]
+        edits = edits or any(model.kind.needs_edits for model in computed)
+        for chunk in chunks(beams, CHUNK):
+            if edits and not all(map(has_edits, chunk)):
+                chunk = self._with_edits(chunk, typed)
+            scores = {name: self._scores(name, chunk) for name in self.models}
+            yield [
+                Scored(beam, {name: column[place] for name, column in scores.items()})
+                for place, beam in enumerate(chunk)
+            ]
+        for stored in self.stored.values():
+            stored.require_finished()
+
+    def _scores(self, name: str, beams: list[Beam]) -> list[Scores]:
+        return (
+            self.stored[name].take(beams) if name in self.stored else self.models[name].score(beams)
+        )
+
+    @cached_property
+    def _extractor(self) -> Extractor:
+        return make_extractor(self.language, self.threads)
+
+    def _with_edits(self, beams: list[Beam], typed: bool) -> list[Beam]:
+        pairs = [(beam.source, each.text) for beam in beams for each in beam.candidates]
+        edits = iter(self._extractor.extract(pairs, typed=typed))
+        return [
+            beam._replace(candidates=tuple(c._replace(edits=next(edits)) for c in beam.candidates))
+            for beam in beams
+        ]
+
+
+class System:
+    """Turns candidates into corrections."""
+
+    def __init__(self, manifest: SystemManifest, evidence: Evidence, where: str = "system") -> None:
+        self.manifest = manifest
+        self.evidence = evidence
+        self.selector: Selector = selector_class(manifest.selector).parse(manifest.tuned, where)
+
+    def rerank(
+        self,
+        sources: Sequence[str],
+        candidates: Sequence[Sequence[str | Mapping[str, Any]]],
+        keep_spacing: bool = False,
+    ) -> list[str]:
+        """Correct each source, given its candidates, best first: strings or records."""
+        beams = beams_from(sources, candidates)
+        if not keep_spacing:
+            beams = [with_source_spacing(beam) for beam in beams]
+        return [choice.text for _, choice in self.choose(beams)]
+
+    def choose(self, beams: Iterable[Beam], explain: bool = False) -> Iterator[tuple[Beam, Choice]]:
+        """Stream each beam with its correction. With `explain`, beams come with typed edits."""
+        selector = self.selector
+        typed = explain or getattr(selector, "needs_types", True)
+        for items in self.evidence.gather(beams, explain or selector.needs_edits, typed):
+            yield from zip((item.beam for item in items), selector.select(items), strict=True)
+
+    def require_language(self, language: str | None) -> None:
+        if language not in (None, self.manifest.language):
+            raise InputError(f"the system is for {self.manifest.language}, not {language}")
+
+    def save(self, folder: Path) -> None:
+        with atomic_folder(folder, SystemManifest.file_name) as draft:
+            for name, model in self.evidence.models.items():
+                shutil.copytree(model.folder, draft / "scorers" / name)
+            self.manifest.write(draft)
+
+
+def load(
+    folder: str | PathLike[str],
+    precision: Precision = "auto",
+    threads: int = 1,
+    stored: Mapping[str, StoredScores] | None = None,
+) -> System:
+    """Open a system folder. `threads` is the number of processes that extract edits."""
+    folder = Path(folder)
+    manifest = SystemManifest.read(folder)
+    models = {name: Model(folder / "scorers" / name, precision) for name in manifest.scorers}
+    evidence = Evidence(models, manifest.language, threads, stored or {})
+    return System(manifest, evidence, str(folder / manifest.file_name))

@@ -1,0 +1,57 @@
+"""Trains one scorer into a model folder."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from gecrank.formats.candidates import read_beams
+from gecrank.formats.records import Beam
+from gecrank.metrics.registry import make_metric
+from gecrank.modeling.processes import training_job
+from gecrank.modeling.settings import Job
+from gecrank.pipeline.model import ModelManifest
+from gecrank.pipeline.registry import scorer_kind
+from gecrank.runtime.errors import InputError
+from gecrank.runtime.sample import sample
+from gecrank.scorers.base import TrainingData
+
+
+def train(
+    kind: str,
+    settings: Any,
+    lists: Sequence[Path],
+    dev: Sequence[Path],
+    metric_name: str,
+    language: str,
+    job: Job,
+    out: Path,
+    start: Path | None = None,
+    text: Sequence[Path] = (),
+) -> None:
+    entry = scorer_kind(kind)
+    for path in lists:
+        next(_labelled([path]), None)  # refuse before any weights load
+    dev_score = resolve_name(entry.dev_score)
+    if entry.by_metric:
+        dev_score = partial(dev_score, metric=make_metric(metric_name, language=language))
+    data = TrainingData(
+        train=lists,
+        dev=sample(_labelled(dev), settings.training.dev_sentences),
+        dev_score=dev_score,
+        start=start,
+        text=text,
+    )
+    with training_job(job, out, ModelManifest.file_name) as draft:
+        resolve_name(entry.scorer).train(settings, data, job, draft)
+        stored = settings.model_dump(mode="json")
+        ModelManifest(kind=kind, settings=stored, seed=job.seed).write(draft)
+
+
+def _labelled(paths: Sequence[Path]) -> Iterator[Beam]:
+    for path in paths:
+        for beam in read_beams(path):
+            if not beam.references:
+                raise InputError("has no gold labels; run `gecrank label --gold` first", path)
+            yield beam
