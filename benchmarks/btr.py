@@ -4,7 +4,7 @@ from functools import partial
 
 from benchmarks.harness import Result, side_by_side
 
-SOURCES = {"cpu": 5, "cuda": 96}
+SOURCES = {"cpu": 5, "cuda": 128}
 # One very long sentence would be most of a sample of five, as the work grows with its square.
 MOST_WORDS = {"cpu": 40, "cuda": 80}
 TRAINING_BATCHES = {"cpu": 3, "cuda": 4}

@@ -12,14 +12,15 @@ from gecrank.modeling.devices import Compute
 from gecrank.modeling.frozen import FrozenLinear
 from gecrank.modeling.kernels import HAS_ONEDNN
 from gecrank.modeling.layouts import Copies, Grid, Layout
+from gecrank.modeling.t5_layers import (
+    Attention,
+    CrossAttention,
+    FeedForward,
+    Norm,
+    lowered,
+    only_scores,
+)
 
-ACTIVATIONS = {
-    "relu": nn.ReLU(inplace=True),
-    "gelu": nn.GELU(),
-    "gated-gelu": nn.GELU("tanh"),
-    "gated-silu": nn.SiLU(),
-}
-MIN_FOLDED_QUERIES = 200  # per source; with fewer, folding costs more than it saves
 HIDDEN = -1e9  # added to the attention logit of padding
 
 
@@ -52,79 +53,6 @@ class Memory(NamedTuple):
         )
 
 
-class Norm(nn.RMSNorm):
-    def forward(self, x: Tensor) -> Tensor:
-        return _lowered(super().forward(x))  # once, however many projections read it
-
-
-class Attention(nn.Module):
-    def __init__(self, config: dict[str, Any]) -> None:
-        super().__init__()
-        self.heads, self.rate = config["num_heads"], config["dropout_rate"]
-        width, inner = config["d_model"], self.heads * config["d_kv"]
-        self.norm = Norm(width, config["layer_norm_epsilon"])
-        self.q, self.k, self.v = (nn.Linear(width, inner, bias=False) for _ in range(3))
-        self.o = nn.Linear(inner, width, bias=False)
-
-    def offer(self, states: Tensor, layout: Layout) -> tuple[Tensor, Tensor]:
-        return layout.pad(self.k(states)), layout.pad(self.v(states))
-
-    def forward(
-        self, states: Tensor, layout: Layout, offer: tuple[Tensor, Tensor], bias: Tensor | None
-    ) -> Tensor:
-        query, key, value = (
-            each.unflatten(-1, (self.heads, -1)).transpose(1, 2)
-            for each in (layout.pad(self.q(states)), *offer)
-        )
-        rate = self.rate if self.training else 0.0
-        read = functional.scaled_dot_product_attention(query, key, value, bias, rate, scale=1)
-        return self.o(layout.pack(read.transpose(1, 2).flatten(2)))
-
-
-class CrossAttention(Attention):
-    def forward(
-        self, states: Tensor, layout: Layout, offer: tuple[Tensor, Tensor], bias: Tensor | None
-    ) -> Tensor:
-        """For many queries and a short source, q is folded into the keys and o into the values.
-
-        The two products are then as wide as heads * source pieces, and attention is a softmax.
-        """
-        _, length, inner = offer[0].shape
-        is_cheaper = self.heads * length <= inner and layout.width >= MIN_FOLDED_QUERIES
-        if not (is_cheaper and states.is_cpu) or self.training or torch.is_grad_enabled():
-            return super().forward(states, layout, offer, bias)
-        by_head = [each.unflatten(0, (self.heads, -1)) for each in (self.q.weight, self.o.weight.T)]
-        found = []
-        for source, queries in enumerate(layout.pad(states)):
-            keys, values = (
-                (each[source].view(length, self.heads, -1).transpose(0, 1) @ matrix).flatten(0, 1)
-                for each, matrix in zip(offer, by_head, strict=True)
-            )
-            logits = functional.linear(queries, keys).view(-1, self.heads, length)
-            if bias is not None:
-                logits += bias[source]
-            found.append(functional.linear(logits.softmax(-1).flatten(1), values.T))
-        return layout.pack(torch.stack(found))
-
-
-class FeedForward(nn.Module):
-    def __init__(self, config: dict[str, Any]) -> None:
-        super().__init__()
-        width, inner, kind = config["d_model"], config["d_ff"], config["feed_forward_proj"]
-        self.norm = Norm(width, config["layer_norm_epsilon"])
-        self.up, self.activation = nn.Linear(width, inner, bias=False), ACTIVATIONS[kind]
-        self.factor = nn.Linear(width, inner, bias=False) if kind.startswith("gated") else None
-        self.dropout = nn.Dropout(config["dropout_rate"])
-        self.down = nn.Linear(inner, width, bias=False)
-
-    def forward(self, states: Tensor) -> Tensor:
-        states = self.norm(states)
-        inner = self.activation(self.up(states))
-        if self.factor is not None:
-            inner = inner * self.factor(states)
-        return self.down(self.dropout(inner))
-
-
 class Stack(nn.Module):
     def __init__(self, config: dict[str, Any], depth: int, is_decoder: bool) -> None:
         super().__init__()
@@ -146,30 +74,34 @@ class Stack(nn.Module):
         causal: bool = False,
         copies: Copies | None = None,
     ) -> Tensor:
-        by_distance = self.position_bias(pieces.by_row.width, causal)
-        padding = _padding_bias(pieces.by_row)
+        rows = pieces.by_row
+        by_distance, padding = self.position_bias(rows.width, causal), _padding_bias(rows)
         bias = _joined(by_distance[None], padding)
-        states, last = self.dropout(states), len(self.own) - 1
+        states = self.dropout(states)
+        add = Tensor.add_ if only_scores(self, states) else Tensor.add
         for depth, (own, feed) in enumerate(zip(self.own, self.feed, strict=True)):
-            rows: Layout
-            if copies is not None and depth == 0 < last:
-                # Position enters only as a bias, so equal pieces have equal first projections.
-                normed, rows = own.norm(states[copies.first]), Grid(pieces.by_row.width, copies)
-            else:
-                normed, rows = own.norm(states), pieces.by_row
-            offer = own.offer(normed, rows)
-            if reads is not None and depth == last:
+            if reads is not None and depth == len(self.own) - 1:
                 # No layer follows, so the other positions matter only as keys and values.
-                states, normed, pieces = states[reads.index], normed[reads.index], reads.pieces
+                normed, states, pieces = own.norm(states), states[reads.index], reads.pieces
                 wanted = by_distance.transpose(0, 1)[reads.positions]  # [reads, heads, width]
-                rows = pieces.by_row
-                bias = _joined(rows.pad(wanted).transpose(1, 2), padding)
-            states = states + self.dropout(own(normed, rows, offer, bias))
+                bias = _joined(pieces.by_row.pad(wanted).transpose(1, 2), padding)
+                if pieces.by_row.width == 1 and only_scores(self, states):
+                    read = own.ask_once(normed[reads.index], rows.pad(normed), bias)
+                else:
+                    read = own(normed[reads.index], pieces.by_row, own.offer(normed, rows), bias)
+            elif copies is not None and depth == 0:
+                # Position enters only as a bias, so equal pieces have equal first projections.
+                normed, spread = own.norm(states[copies.first]), Grid(rows.width, copies)
+                read = own(normed, spread, own.offer(normed, spread), bias)
+            else:
+                normed = own.norm(states)
+                read = own(normed, rows, own.offer(normed, rows), bias)
+            states = add(states, self.dropout(read))
             if memory is not None:
                 cross, offer = self.cross[depth], memory.layers[depth]
                 read = cross(cross.norm(states), pieces.by_source, offer, memory.bias)
-                states = states + self.dropout(read)
-            states = states + self.dropout(feed(states))
+                states = add(states, self.dropout(read))
+            states = add(states, self.dropout(feed(states)))
         return self.dropout(self.norm(states))
 
     def position_bias(self, width: int, causal: bool) -> Tensor:
@@ -235,7 +167,7 @@ class T5(nn.Module):
                 module.to(compute.dtype)
         if HAS_ONEDNN and not compute.is_gpu:
             _lay_out(self, "head")
-            for attention in self.decoder.own:
+            for attention in self.decoder.own[:-1]:  # the last one's weights are folded
                 _lay_out(attention, "q", "k", "v", "o")
             for cross in self.decoder.cross:  # folding reads it head by head
                 cross.o.weight.data = cross.o.weight.T.contiguous().T
@@ -264,17 +196,12 @@ def _buckets(count: int, reach: int, causal: bool, device: torch.device) -> Tens
     return (buckets if causal else buckets + per_side * (ahead > 0)).to(device)
 
 
-def _lowered(values: Tensor) -> Tensor:
-    kind = values.device.type
-    return values.to(torch.get_autocast_dtype(kind)) if torch.is_autocast_enabled(kind) else values
-
-
 def _padding_bias(layout: Layout) -> Tensor | None:
     if layout.is_full:
         return None
-    return _lowered(torch.where(layout.is_real[:, None, None], 0.0, HIDDEN))
+    return lowered(torch.where(layout.is_real[:, None, None], 0.0, HIDDEN))
 
 
 def _joined(bias: Tensor, padding: Tensor | None) -> Tensor:
-    bias = _lowered(bias).contiguous()  # fused attention needs the keys adjacent
+    bias = lowered(bias).contiguous()  # fused attention needs the keys adjacent
     return bias if padding is None else bias + padding

@@ -6,7 +6,8 @@ from pathlib import Path
 import torch
 
 from gecrank.modeling import pretrained
-from gecrank.modeling.t5 import ACTIVATIONS, T5
+from gecrank.modeling.t5 import T5
+from gecrank.modeling.t5_layers import ACTIVATIONS
 from gecrank.runtime.errors import InputError
 
 FAMILIES = ("t5", "mt5")
