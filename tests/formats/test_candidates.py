@@ -137,6 +137,13 @@ def test_other_files_get_one_line(path):
         list(read_beams(path))
 
 
+def test_a_changed_byte_of_text_is_noticed(path):
+    write_beams(path, [LABELLED])
+    path.write_bytes(path.read_bytes().replace(b"Owls", b"Awls", 1))
+    with pytest.raises(InputError, match="damaged"):
+        list(read_beams(path))
+
+
 def test_python_values_become_beams():
     records = [
         {"text": " a  b", "log_prob": np.float32(-2), "length": 3.0, "lm": 1, "note": "x"},

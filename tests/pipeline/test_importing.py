@@ -219,6 +219,12 @@ def test_systems_are_named_after_their_files(importer):
     )
 
 
+def test_systems_with_one_stem_get_distinct_names(importer):
+    files = importer.file(SOURCES, "out.a"), importer.file(SOURCES, "out.b")
+    beam, _ = importer.beams("systems", files, source=SOURCES)
+    assert [candidate.system for candidate in beam.candidates] == ["out.a", "out.b"]
+
+
 @pytest.mark.parametrize(
     ("line", "expected"),
     [

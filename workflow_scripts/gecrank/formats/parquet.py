@@ -56,7 +56,8 @@ def write_tables(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> N
 
 
 def _write(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
-    with path.open("wb") as stream, pq.ParquetWriter(stream, schema, compression="zstd") as writer:
+    options = {"compression": "zstd", "write_page_checksum": True}
+    with path.open("wb") as stream, pq.ParquetWriter(stream, schema, **options) as writer:
         for table in tables:
             writer.write_table(table)
 
@@ -73,7 +74,7 @@ def open_table(path: Path, kind: str, required: Iterable[str]) -> Iterator[pq.Pa
     """Open a table of `kind`. One without a version, as pandas writes it, counts as current."""
     with path.open("rb") as stream:
         try:
-            table = pq.ParquetFile(stream, pre_buffer=False)
+            table = pq.ParquetFile(stream, pre_buffer=False, page_checksum_verification=True)
             schema = table.schema_arrow
             names = schema.names
         except (pa.ArrowException, OSError, UnicodeError):

@@ -121,9 +121,9 @@ def _beam(
 
 
 def _scaled(candidate: Candidate, factor: float) -> Candidate:
-    log_prob, length, score = candidate[1:4]
-    scaled = log_prob and log_prob * factor, length, score and score * factor
-    return Candidate(candidate.text, *scaled, *candidate[4:])
+    text, log_prob, length, score, system, features, _, _ = candidate
+    log_prob, score = log_prob and log_prob * factor, score and score * factor
+    return Candidate(text, log_prob, length, score, system, features)
 
 
 def _require_tokenised(beams: list[Beam], files: str) -> None:

@@ -1,5 +1,6 @@
 """Candidates without scores: K lines for each sentence, or one file for each system."""
 
+import os
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -30,13 +31,19 @@ def read_flat(paths: Sequence[Path], k: int, sources: Sequence[str]) -> Iterator
 
 
 def read_systems(paths: Sequence[Path], source: Path, sources: Sequence[str]) -> Iterator[Entry]:
-    """Rank 0 is the first file's. A system is named after its file, or its path if need be."""
+    """Rank 0 is the first file's."""
     require_few_candidates(len(paths))
-    names = [Path(path.name.removesuffix(".gz")).stem for path in paths]
-    if len(set(names)) < len(names):
-        names = [str(path) for path in paths]
-    names = [name.encode(errors="replace").decode() for name in names]
+    names = [name.encode(errors="replace").decode() for name in _system_names(paths)]
     rows = in_step([(source, sources), *((path, iter_sentences(path)) for path in paths)])
     for line, (_, *texts) in enumerate(rows, 1):
         candidates = [Candidate(text, system=name) for text, name in zip(texts, names, strict=True)]
         yield Entry(paths[0], line, None, tuple(candidates))
+
+
+def _system_names(paths: Sequence[Path]) -> list[str]:
+    """The files' stems or, if two are the same, their paths from the folder that holds them all."""
+    stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
+    if len(set(stems)) == len(stems):
+        return stems
+    folder = os.path.commonpath([os.path.abspath(path.parent) for path in paths])
+    return [os.path.relpath(path, folder) for path in paths]

@@ -111,9 +111,13 @@ def _number(value: Any, name: str) -> float | None:
     value = _plain(value)
     if not isinstance(value, int | Real):
         raise InputError(f"{name!r} must be a number, not {reprlib.repr(value)}")
-    if abs(value) > 1e308:
+    try:
+        number = float(value)
+    except OverflowError:
+        number = math.inf
+    if math.isinf(number):
         raise InputError(f"{name!r} must be a finite number")
-    return None if value != value else float(value)
+    return None if math.isnan(number) else number
 
 
 def _plain(value: Any) -> Any:
