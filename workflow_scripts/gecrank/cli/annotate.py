@@ -64,8 +64,8 @@ def run(args: argparse.Namespace) -> None:
     )
     paths = [args.source, *args.hyp]
     # Faults show at once, except in a pipe, which can be read only once.
-    total = sum(1 for _ in read_columns(paths)) if all(map(Path.is_file, paths)) else None
-    rows = read_columns(paths)
+    total = sum(1 for _ in _read_columns(paths)) if all(map(Path.is_file, paths)) else None
+    rows = _read_columns(paths)
     head = list(islice(rows, CHECKED_LINES))
     if not (args.tokenize or args.as_is):
         sources = [Sentence(row[0]) for row in head]
@@ -87,7 +87,7 @@ def exit_quickly() -> None:
     atexit.register(gc.freeze)
 
 
-def read_columns(paths: list[Path]) -> Iterator[tuple[str, ...]]:
+def _read_columns(paths: list[Path]) -> Iterator[tuple[str, ...]]:
     return in_step([(path, iter_sentences(path)) for path in paths])
 
 
