@@ -26,6 +26,8 @@ class Codec:
         self.vocabulary = Vocabulary(folder)
         self.tokenizer = self.vocabulary.tokenizer
         self.unknown_mark: str = self.tokenizer.id_to_token(self.vocabulary.unknown)
+        # T5 has more outputs than its tokenizer has pieces.
+        self._ordinary = set(range(self.tokenizer.get_vocab_size())) - self.vocabulary.special
         self.reverse = framing.reverse
 
         self.pad: int = config.get("pad_token_id") or 0
@@ -83,12 +85,12 @@ class Codec:
         return (*self.forced, *(pieces[::-1] if self.reverse else pieces), self.end)
 
     def text(self, target: Sequence[int]) -> str:
-        """The inverse of `target`. A special piece in the text reads as an unknown one."""
+        """The inverse of `target`. A piece that is no text reads as an unknown one."""
         pieces = list(target[len(self.forced) : -1])
         vocabulary = self.vocabulary
-        if not vocabulary.special.isdisjoint(pieces):
+        if not self._ordinary.issuperset(pieces):
             pieces = [
-                vocabulary.unknown if piece in vocabulary.special else piece
+                piece if piece in self._ordinary else vocabulary.unknown
                 for piece in pieces
                 if piece not in vocabulary.frame
             ]

@@ -18,8 +18,8 @@ from gecrank.runtime.cache import cache_folder, cached
 logger = logging.getLogger(__name__)
 
 CONVERTED = "ctranslate2"
-BATCH_HYPOTHESES = 160
-BATCH_PIECES = 16_384  # of all hypotheses at their limit: bounds memory
+BATCH_HYPOTHESES = 320
+BATCH_PIECES = 20_480  # of all hypotheses at their limit: bounds memory
 
 
 class CTranslateSearch:
@@ -110,7 +110,7 @@ def _convert(folder: Path, out: Path) -> None:
         def load_tokenizer(self, *_: Any, **__: Any) -> Any:
             return pretrained.load_tokenizer(folder)
 
-    logger.info("converting %s for CTranslate2", folder)
+    logger.info("converting the model for CTranslate2, once")
     model = pretrained.load_model(folder, "AutoModelForSeq2SeqLM")
     # The converter reads these from the config, where transformers may not have put them.
     model.config.normalize_before = False

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gecrank.generation.codec import Codec
 from gecrank.generation.search import Search
+from gecrank.runtime.cores import available_cores
 from gecrank.runtime.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -57,4 +58,4 @@ def load_search(folder: Path, codec: Codec, threads: int | None = None) -> Searc
 def _all_threads() -> int:
     if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(asked):
         return int(asked)
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return available_cores()

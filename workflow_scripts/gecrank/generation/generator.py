@@ -54,9 +54,12 @@ class Generator:
         k: int = 5,
         *,
         keep_spacing: bool = False,
-        progress: Callable[[float], object] = lambda sentences: None,
+        progress: Callable[[int], object] = lambda sentences: None,
     ) -> list[tuple[Candidate, ...]]:
-        """From 1 to `k` distinct candidates for each tokenised source, best first."""
+        """From 1 to `k` distinct candidates for each tokenised source, best first.
+
+        `progress` is told how many more sentences are done.
+        """
         if isinstance(sources, str):
             raise InputError("give a list of sources, not one string")
         if not 1 <= k <= MAX_BEAMS:
@@ -66,9 +69,12 @@ class Generator:
         distinct = dict.fromkeys(window for parts in parted for window in parts)
         asked = [window for window in distinct if window]
         found: dict[str, list[_Part]] = {}
+        told = 0
         for index, hypotheses in self.search.search([codec.source(each) for each in asked], k):
             found[asked[index]] = self._parts(asked[index], hypotheses, keep_spacing)
-            progress(len(sources) / len(asked))
+            done = len(sources) * len(found) // len(asked)
+            progress(done - told)
+            told = done
         if unanswered := [window for window in distinct if not found.get(window)]:
             found |= self._unchanged(unanswered)
         return [_join([found[window] for window in parts], k) for parts in parted]

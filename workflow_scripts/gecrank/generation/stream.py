@@ -1,5 +1,7 @@
 """Decodes a corpus of any size, in bounded memory."""
 
+import logging
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -12,6 +14,9 @@ from gecrank.generation.generator import Generator
 from gecrank.modeling import pretrained
 from gecrank.runtime.chunks import chunks
 
+logger = logging.getLogger(__name__)
+
+LOG_SECONDS = 60  # where there is no terminal for a bar
 CHUNK = 32_768  # sentences that are sorted by length together
 
 
@@ -29,16 +34,23 @@ def generate_beams(
     folders = [pretrained.resolve(model).folder for model in models]
     route = Router(folders)
     load = cache(lambda model: Generator.load(folders[model], prefix=prefix, threads=threads))
-    layout = "{l_bar}{bar}| {n:.0f}/{total_fmt} sentences [{elapsed}<{remaining}]"
-    with tqdm(desc="generate", total=total, bar_format=layout, disable=None) as bar:
+    done, logged_at = 0, time.monotonic()
+
+    def progress(sentences: int) -> None:
+        nonlocal done, logged_at
+        done += sentences
+        bar.update(sentences)
+        if bar.disable and time.monotonic() - logged_at > LOG_SECONDS:
+            logger.info("decoded %d sentences%s", done, f" of {total}" if total else "")
+            logged_at = time.monotonic()
+
+    with tqdm(desc="generate", total=total, unit="sentence", disable=None) as bar:
         for chunk in chunks(sources, CHUNK):
             routes, candidates = route([source for _, source in chunk]), {}
             for model in sorted(set(routes)):
                 places = [place for place, each in enumerate(routes) if each == model]
                 texts = [chunk[place][1] for place in places]
-                found = load(model).generate(
-                    texts, k, keep_spacing=keep_spacing, progress=bar.update
-                )
+                found = load(model).generate(texts, k, keep_spacing=keep_spacing, progress=progress)
                 candidates.update(zip(places, found, strict=True))
             for place, (sentence_id, source) in enumerate(chunk):
                 yield Beam(sentence_id, source, candidates[place])
