@@ -91,6 +91,13 @@ def test_spacing_is_the_sources_unless_kept():
     assert copied("an owl-cat", respace, keep_spacing=True)[1].text == "an owl - cat"
 
 
+def test_running_text_from_a_ready_model_is_tokenised():
+    generator = Generator.load(correctors.random_model("t5"), language="de")
+    generator.search = Copier(generator.codec, lambda text: "Ja, die E-Mail kam.")
+    (beam,) = generator.generate(["Ja die E-Mail komt ."])
+    assert beam[1].text == "Ja , die E-Mail kam ."
+
+
 def test_a_long_source_is_corrected_to_its_end():
     source = "The owl sees water . " * 120 + "The fox see the snow ."
     first, second = copied(source, lambda text: text.replace("fox see", "fox sees"))

@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--prefix", help="goes before each source (default: the one from training, if any)")
     add("--shard", default="0/1", metavar="I/N", help="decode only part I of N, counted from 0")
     add("--keep-spacing", action="store_true", help="keep edits that only re-space punctuation")
+    add("--language", default="en", help="to tokenise what a ready model writes (default: en)")
     add("--threads", type=int, help="for the CPU (default: all)")
     add("--out", type=Path, required=True, metavar="CANDIDATES.parquet")
 
@@ -41,6 +42,7 @@ def run(args: argparse.Namespace) -> None:
         args.k,
         prefix=args.prefix,
         keep_spacing=args.keep_spacing,
+        language=args.language,
         threads=args.threads,
         total=len(ids),
     )

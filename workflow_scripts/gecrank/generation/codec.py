@@ -25,7 +25,7 @@ class Codec:
             config |= pretrained.read_json(folder / GENERATION_CONFIG)
         self.vocabulary = Vocabulary(folder)
         self.tokenizer = self.vocabulary.tokenizer
-        self.unknown_mark: str = self.tokenizer.id_to_token(self.vocabulary.unknown)
+        self.unknown_mark = str(self.tokenizer.id_to_token(self.vocabulary.unknown))
         # T5 has more outputs than its tokenizer has pieces.
         self._ordinary = set(range(self.tokenizer.get_vocab_size())) - self.vocabulary.special
         self.reverse = framing.reverse

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import math
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -31,7 +32,8 @@ class CTranslateSearch:
         )
 
     def search(self, sources: Sequence[Pieces], k: int) -> Found:
-        codec, pending = self._codec, []
+        codec = self._codec
+        pending: deque[tuple[int, Any]] = deque()
         for limit, indices in by_limit(sources, codec.positions):
             size = max(1, min(BATCH_HYPOTHESES, BATCH_PIECES // limit) // k)
             size = min(size, math.ceil(len(sources) / self._threads))
@@ -51,7 +53,7 @@ class CTranslateSearch:
                 pending += zip(batch, results, strict=True)
                 # A short queue, since an interrupted process waits for all of it.
                 while len(pending) > 3 * self._threads * size:
-                    yield self._hypotheses(*pending.pop(0))
+                    yield self._hypotheses(*pending.popleft())
         for index, result in pending:
             yield self._hypotheses(index, result)
 
@@ -73,7 +75,7 @@ class CTranslateSearch:
         )
         return [sum(result.log_probs[len(self._codec.forced) :]) for result in results]
 
-    def _tokens(self, pieces: Pieces) -> list[str]:
+    def _tokens(self, pieces: Pieces) -> list[str | None]:
         return list(map(self._codec.tokenizer.id_to_token, pieces))
 
 

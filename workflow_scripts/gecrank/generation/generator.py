@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from gecrank.edits.language import language_code
 from gecrank.edits.spacing import restore_spacing
-from gecrank.formats.records import Candidate
+from gecrank.formats.records import Candidate, Sentence
 from gecrank.formats.text import clean_sentence
 from gecrank.generation.codec import Codec
 from gecrank.generation.engines import load_search
@@ -14,6 +15,7 @@ from gecrank.generation.repair import Repairer
 from gecrank.generation.search import Hypothesis, Search
 from gecrank.generation.settings import MAX_BEAMS, GeneratorManifest
 from gecrank.generation.windows import windows
+from gecrank.metrics.tokenisation import attaches, tokenise_alike
 from gecrank.modeling import pretrained
 from gecrank.runtime.errors import InputError
 
@@ -33,12 +35,19 @@ class _Part(NamedTuple):
 
 
 class Generator:
-    def __init__(self, codec: Codec, search: Search) -> None:
-        self.codec, self.search = codec, search
+    """`tokenize_as` is the language of a model that may write running text."""
+
+    def __init__(self, codec: Codec, search: Search, tokenize_as: str | None = None) -> None:
+        self.codec, self.search, self._tokenize_as = codec, search, tokenize_as
 
     @classmethod
     def load(
-        cls, model: str | Path, *, prefix: str | None = None, threads: int | None = None
+        cls,
+        model: str | Path,
+        *,
+        prefix: str | None = None,
+        language: str = "en",
+        threads: int | None = None,
     ) -> Self:
         """Load a folder, or a model of the hub. `prefix` replaces the one it was trained with."""
         folder = pretrained.resolve(model).folder
@@ -46,7 +55,10 @@ class Generator:
         if prefix is not None:
             framing = framing.model_copy(update={"prefix": prefix})
         codec = Codec(folder, framing)
-        return cls(codec, load_search(folder, codec, threads))
+        # Models trained here have learnt the corpus's tokenisation, and never need spaCy.
+        is_own = (folder / framing.file_name).exists()
+        tokenize_as = None if is_own else language_code(language)
+        return cls(codec, load_search(folder, codec, threads), tokenize_as)
 
     def generate(
         self,
@@ -85,9 +97,14 @@ class Generator:
         for pieces, log_prob in hypotheses:
             if pieces[-1] == self.codec.end:  # the others ran into the length limit
                 text = repair(self.codec.text(pieces))
-                text = text if keep_spacing else restore_spacing(window, text)
+                text = text if keep_spacing else self._spaced_like(window, text)
                 parts.setdefault(text, _Part(text, log_prob, len(pieces)))
         return list(parts.values())
+
+    def _spaced_like(self, source: str, text: str) -> str:
+        if self._tokenize_as and attaches(text, source):
+            return tokenise_alike([Sentence(source)], [text], self._tokenize_as)[0]
+        return restore_spacing(source, text)
 
     def _unchanged(self, texts: list[str]) -> dict[str, list[_Part]]:
         """Each text as its own only correction, with the model's probability of that."""

@@ -18,12 +18,14 @@ class Framing(Settings):
     prefix: str = ""  # goes before every source
     reverse: bool = False  # the model writes its pieces from right to left
     # Longer sources are left out of training, and decoded in windows of this size.
-    max_pieces: int = Field(128, ge=8, le=1024)
+    max_pieces: int = Field(default=128, ge=8, le=1024)
 
 
 class GeneratorSettings(Framing):
     model: str = "google-t5/t5-base"
-    training: Training = Training(learning_rate=3e-4, warmup=0.05, clip=1, length_pool=50)
+    training: Training = Training(
+        learning_rate=3e-4, warmup=0.05, weight_decay=0.01, clip=1, length_pool=50
+    )
 
 
 class GeneratorManifest(Framing, Manifest):

@@ -3,12 +3,12 @@
 import logging
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from tqdm import tqdm
 
-from gecrank.formats.records import Beam
+from gecrank.formats.records import Beam, Candidate
 from gecrank.generation.folds import Router
 from gecrank.generation.generator import Generator
 from gecrank.modeling import pretrained
@@ -27,13 +27,14 @@ def generate_beams(
     *,
     prefix: str | None = None,
     keep_spacing: bool = False,
+    language: str = "en",
     threads: int | None = None,
     total: int | None = None,
 ) -> Iterator[Beam]:
     """Beams for (sentence id, source) pairs, in order. Several models must be one per fold."""
     folders = [pretrained.resolve(model).folder for model in models]
     route = Router(folders)
-    load = cache(lambda model: Generator.load(folders[model], prefix=prefix, threads=threads))
+    load = cache(partial(Generator.load, prefix=prefix, language=language, threads=threads))
     done, logged_at = 0, time.monotonic()
 
     def progress(sentences: int) -> None:
@@ -46,11 +47,14 @@ def generate_beams(
 
     with tqdm(desc="generate", total=total, unit="sentence", disable=None) as bar:
         for chunk in chunks(sources, CHUNK):
-            routes, candidates = route([source for _, source in chunk]), {}
+            routes = route([source for _, source in chunk])
+            candidates: dict[int, tuple[Candidate, ...]] = {}
             for model in sorted(set(routes)):
                 places = [place for place, each in enumerate(routes) if each == model]
                 texts = [chunk[place][1] for place in places]
-                found = load(model).generate(texts, k, keep_spacing=keep_spacing, progress=progress)
+                found = load(folders[model]).generate(
+                    texts, k, keep_spacing=keep_spacing, progress=progress
+                )
                 candidates.update(zip(places, found, strict=True))
             for place, (sentence_id, source) in enumerate(chunk):
                 yield Beam(sentence_id, source, candidates[place])
