@@ -64,6 +64,18 @@ def test_loss_and_gradients_are_those_of_the_equations(device, kind, stage, shar
         torch.testing.assert_close(parameter.grad.cpu(), wanted, atol=1e-4, rtol=1e-3)
 
 
+@pytest.mark.parametrize("device", DEVICES)
+def test_bf16_gradients_point_the_way_of_fp32s(device, tmp_path):
+    found = []
+    for precision in ("fp32", "bf16"):
+        task, compute = task_of(Judging, "t5-v1.1"), Compute(torch.device(device), precision)
+        with compute.autocast():
+            losses = row_losses(task.model.to(device), batch_of(task, tmp_path), compute)
+        losses.sum().backward()
+        found.append(torch.cat([each.grad.flatten() for each in task.model.parameters()]))
+    assert torch.cosine_similarity(*found, dim=0) > 0.99
+
+
 def test_a_negative_that_the_model_is_sure_of_has_a_bounded_loss(tmp_path):
     task = task_of(Judging, "t5-v1.1")
     rows = batch_of(task, tmp_path)

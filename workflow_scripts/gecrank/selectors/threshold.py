@@ -62,7 +62,8 @@ def probabilities(beam: Beam, scores: Scores) -> list[float]:
 
     Equal scores also mark copies: those that differ only in what the scorer cannot read.
     """
-    texts, ranks = set(), {}
+    texts: set[str] = set()
+    ranks: dict[float, int] = {}
     for rank, (candidate, score) in enumerate(zip(beam.candidates, scores.candidates, strict=True)):
         if candidate.text not in texts and (candidate.text or not beam.source):
             texts.add(candidate.text)

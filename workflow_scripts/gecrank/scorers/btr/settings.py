@@ -14,7 +14,7 @@ class FineTuning(Training):
     optimizer: Literal["adamw", "adafactor"] = "adafactor"
     learning_rate: PositiveFloat = 1e-3
     schedule: Literal["linear", "constant"] = "constant"
-    weight_decay: float = Field(0, ge=0)
+    weight_decay: float = Field(default=0, ge=0)
 
 
 class Pretraining(FineTuning):
@@ -27,11 +27,11 @@ class BTRSettings(Settings):
     pretraining: Pretraining | None = Pretraining()
     training: FineTuning = FineTuning()
     negatives: NonNegativeInt = 20  # the paper's a_train
-    mask_rate: float = Field(0.15, gt=0, le=1)
-    dropout: float = Field(0.1, ge=0, lt=1)
+    mask_rate: float = Field(default=0.15, gt=0, le=1)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
     # Encode a source once for all its rows. They then share the encoder's dropout, which
     # leaves the expected gradient as it is.
     share_source: bool = True
-    train_pieces: int = Field(128, ge=2)  # fine-tuning leaves out longer sentences
-    window: int = Field(512, ge=16)  # pieces; anything longer is read in windows
+    train_pieces: int = Field(default=128, ge=2)  # fine-tuning leaves out longer sentences
+    window: int = Field(default=512, ge=16)  # pieces; anything longer is read in windows
     score_tokens: PositiveInt | None = None  # pieces per scoring pass; by default, the device's

@@ -47,6 +47,6 @@ def _places(source: Pieces, target: Pieces) -> Ints:
     from rapidfuzz.distance import Levenshtein
 
     places = np.zeros(len(source) + 1, np.int64)
-    for _, start, end, first, last in Levenshtein.opcodes(source, target):
+    for _, start, end, first, last in Levenshtein.opcodes(source, target).as_list():
         places[start + 1 : end + 1] = np.minimum(first + 1 + np.arange(end - start), last)
     return places
