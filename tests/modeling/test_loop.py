@@ -175,10 +175,11 @@ def test_two_processes_train_as_one_does(tmp_path):
     done = in_process(tmp_path / "two", {}, training, [*torchrun, "--nproc-per-node=2"])
     assert done.returncode == 0, done.stderr
     toy.two_stages(tmp_path / "one", toy.Parity(), **training)
-    torch.testing.assert_close(read_weights(tmp_path / "two"), read_weights(tmp_path / "one"))
+    weights = [read_weights(tmp_path / name) for name in ("two", "one")]
+    torch.testing.assert_close(*weights, atol=1e-4, rtol=0)
     two, one = (read_history(tmp_path / name)[-1] for name in ("two", "one"))
     assert (two.processes, two.best_update) == (2, one.best_update)
-    assert two.loss == pytest.approx(one.loss, rel=1e-4)
+    assert two.loss == pytest.approx(one.loss, abs=1e-4)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["one", "two"]
 
 

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gecrank.modeling import pretrained
+from gecrank.modeling import kernels, pretrained
 from gecrank.modeling.devices import Compute
 from gecrank.modeling.packing import Packing
 from gecrank.runtime.errors import InputError
@@ -106,7 +106,7 @@ class Encoder(nn.Module):
             states = states + added
         states = self.widen(self.dropout(self.norm(states))).to(states.dtype)
         bias = _attention_bias(packing, visible, states)
-        states = states.to(self.layers.get_parameter("0.mix.weight").dtype)
+        states = states.to(self.layers.get_parameter("0.mix_norm.weight").dtype)
         # Frozen in bf16, the layers need no casts; a GPU's autocast would widen every norm.
         is_narrow = states.is_cuda and states.dtype == torch.bfloat16
         with torch.autocast("cuda", enabled=False) if is_narrow else nullcontext():
@@ -118,6 +118,11 @@ class Encoder(nn.Module):
         """Make it ready to score on `compute`. It can then be neither trained nor saved."""
         self.to(compute.device).eval().requires_grad_(False)
         self.layers.to(compute.dtype)
+        # fp32 weights stay mapped from their file, which keeps start-up short.
+        if compute.precision == "bf16" and not compute.is_gpu and kernels.HAS_ONEDNN:
+            for name, module in list(self.layers.named_modules()):
+                if isinstance(module, nn.Linear):
+                    self.layers.set_submodule(name, kernels.FrozenLinear(module))
         return self
 
     @classmethod

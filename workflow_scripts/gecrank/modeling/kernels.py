@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.autograd import Function
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
@@ -42,6 +42,18 @@ def onednn_product(input: Tensor, weight: Tensor, bias: Tensor | None = None) ->
         weight = weight.contiguous()  # oneDNN has only a very slow kernel for other strides
     bias = None if bias is None else bias.contiguous()  # it would ignore the stride
     return torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")
+
+
+class FrozenLinear(nn.Module):
+    """A linear layer whose weights are put in oneDNN's order once, and not on every call."""
+
+    def __init__(self, layer: nn.Linear) -> None:
+        super().__init__()
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight, 1024)  # usual rows
+        self._bias = layer.bias
+
+    def forward(self, input: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(input, self._weight, self._bias, "none", [], "")
 
 
 class _Linear(Function):

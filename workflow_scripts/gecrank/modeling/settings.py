@@ -26,8 +26,8 @@ class Training(Settings):
     optimizer: Literal["adamw", "adafactor"] = "adamw"
     learning_rate: PositiveFloat = 5e-5
     schedule: Literal["linear", "constant"] = "linear"
-    warmup: float = Field(0, ge=0, lt=1)  # share of all updates
-    weight_decay: float = Field(0.01, ge=0)
+    warmup: float = Field(default=0, ge=0, lt=1)  # share of all updates
+    weight_decay: float = Field(default=0.01, ge=0)
     clip: PositiveFloat | None = None
     dev_every: PositiveInt = 500  # updates between dev scores
     dev_sentences: NonNegativeInt = 1000  # cap on the dev sample; 0 keeps the last weights

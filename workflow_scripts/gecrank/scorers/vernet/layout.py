@@ -18,7 +18,7 @@ HIDDEN = -1e9  # finite, so that an absent node's attention is no NaN
 class Runs(NamedTuple):
     """Runs of consecutive rows of some tensor, padded to one length."""
 
-    index: Tensor  # [..., length]
+    rows: Tensor  # [..., length]
     bias: Tensor  # [..., length]: 0, or HIDDEN on padding
 
     @classmethod
@@ -28,8 +28,8 @@ class Runs(NamedTuple):
         bias = np.where(is_real, np.float32(0), np.float32(HIDDEN))
         return cls(compute.put((starts[..., None] + steps) * is_real), compute.put(bias))
 
-    def take(self, rows: Tensor) -> Tensor:
-        return rows.index_select(0, self.index.flatten()).unflatten(0, self.index.shape)
+    def take(self, values: Tensor) -> Tensor:
+        return values.index_select(0, self.rows.flatten()).unflatten(0, self.rows.shape)
 
 
 class Layout:

@@ -28,7 +28,7 @@ class Head(nn.Module):
         queries = layout.query_packing.pad(self.interact(own))  # [graphs, Q, d]
         keys = layout.keys.take(states)  # [graphs, K, L, d]
         evidence = []
-        for part in queries.split(max(1, MAX_ATTENTION // layout.keys.index.numel()), dim=1):
+        for part in queries.split(max(1, MAX_ATTENTION // layout.keys.rows.numel()), dim=1):
             # Eqs. 3 and 9 as one product, so that no vector per pair of nodes is ever formed.
             weights = self.interaction(part, keys, layout) * gamma[:, None, :, None]
             evidence.append(weights.flatten(2) @ keys.flatten(1, 2))
