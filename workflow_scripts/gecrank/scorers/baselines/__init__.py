@@ -1,0 +1,1 @@
+"""The systems that the VERNet and BTR papers compare with."""
