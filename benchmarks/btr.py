@@ -64,7 +64,9 @@ def scoring(options, folder, plain, computes):
         networks.finished(partial(run, warm_up))()
     baseline, *ours = side_by_side(*(networks.finished(partial(run, beams)) for run in runs))
 
-    flops = sum(scoring_flops(scorer.model.config, vocabulary, beam) for beam in beams)
+    flops = sum(
+        scoring_flops(scorer.model.config, vocabulary, beam, kind == "cpu") for beam in beams
+    )
     for (name, compute), seconds in zip(computes.items(), ours, strict=True):
         gap = float(np.abs(found[name] - found["plain"]).max())
         if compute.precision == "fp32" and not gap <= TOLERANCE:
@@ -162,11 +164,25 @@ def forward_flops(config, source, row, reads):
     return source * (encoding + depth * 2 * projection), decoding + head
 
 
-def scoring_flops(config, vocabulary, beam):
+def scoring_flops(config, vocabulary, beam, on_cpu):
+    """Less what sharing and folding save, so that the share of the peak is not overstated."""
+    width, heads, inner = (
+        config["d_model"],
+        config["num_heads"],
+        config["num_heads"] * config["d_kv"],
+    )
     source = len(vocabulary.pieces(beam.source)) + 1
-    targets = {tuple(vocabulary.pieces(each.text)) for each in beam.candidates}
-    rows = sum((len(y) + 1) * forward_flops(config, source, len(y) + 2, 1)[1] for y in targets)
-    return forward_flops(config, source, 0, 0)[0] + rows
+    saved = 3 * 2 * width * inner  # for each piece: the first layer's q, k and v
+    if on_cpu:
+        saved += 2 * 2 * width * inner  # the last layer's k and v
+        if heads * source <= inner:
+            folded = 4 * inner * (width + source) - 4 * width * heads * source
+            saved += (config["num_decoder_layers"] - 1) * folded
+    total = forward_flops(config, source, 0, 0)[0]
+    for target in {tuple(vocabulary.pieces(each.text)) for each in beam.candidates}:
+        row = len(target) + 2
+        total += (row - 1) * (forward_flops(config, source, row, 1)[1] - row * saved)
+    return total
 
 
 def training_flops(config, rows):

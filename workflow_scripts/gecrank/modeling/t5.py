@@ -34,7 +34,7 @@ class Pieces(NamedTuple):
 class Reads(NamedTuple):
     """The only decoder positions whose states are wanted; every row has at least one."""
 
-    index: Tensor  # [reads], into the packed pieces, ascending
+    places: Tensor  # [reads], into the packed pieces, ascending
     positions: Tensor  # [reads], within the row
     pieces: Pieces
 
@@ -57,9 +57,10 @@ class Stack(nn.Module):
     def __init__(self, config: dict[str, Any], depth: int, is_decoder: bool) -> None:
         super().__init__()
         self.config = config
-        self.own = nn.ModuleList(Attention(config) for _ in range(depth))
-        self.cross = nn.ModuleList(CrossAttention(config) for _ in range(depth * is_decoder))
-        self.feed = nn.ModuleList(FeedForward(config) for _ in range(depth))
+        # Any, since a ModuleList forgets the type of its members.
+        self.own: Any = nn.ModuleList(Attention(config) for _ in range(depth))
+        self.cross: Any = nn.ModuleList(CrossAttention(config) for _ in range(depth * is_decoder))
+        self.feed: Any = nn.ModuleList(FeedForward(config) for _ in range(depth))
         buckets = config["relative_attention_num_buckets"]
         self.distances = nn.Parameter(torch.empty(buckets, config["num_heads"]))
         self.norm = Norm(config["d_model"], config["layer_norm_epsilon"])
@@ -82,13 +83,13 @@ class Stack(nn.Module):
         for depth, (own, feed) in enumerate(zip(self.own, self.feed, strict=True)):
             if reads is not None and depth == len(self.own) - 1:
                 # No layer follows, so the other positions matter only as keys and values.
-                normed, states, pieces = own.norm(states), states[reads.index], reads.pieces
+                normed, states, pieces = own.norm(states), states[reads.places], reads.pieces
                 wanted = by_distance.transpose(0, 1)[reads.positions]  # [reads, heads, width]
                 bias = _joined(pieces.by_row.pad(wanted).transpose(1, 2), padding)
                 if pieces.by_row.width == 1 and only_scores(self, states):
-                    read = own.ask_once(normed[reads.index], rows.pad(normed), bias)
+                    read = own.ask_once(normed[reads.places], rows.pad(normed), bias)
                 else:
-                    read = own(normed[reads.index], pieces.by_row, own.offer(normed, rows), bias)
+                    read = own(normed[reads.places], pieces.by_row, own.offer(normed, rows), bias)
             elif copies is not None and depth == 0:
                 # Position enters only as a bias, so equal pieces have equal first projections.
                 normed, spread = own.norm(states[copies.first]), Grid(rows.width, copies)
@@ -121,9 +122,9 @@ class T5(nn.Module):
         super().__init__()
         self.config = config
         self.start: int = config["decoder_start_token_id"]
-        shape = config["vocab_size"], config["d_model"]
-        self.words = nn.Parameter(torch.empty(shape))
-        self.head: nn.Module | None = None if is_tied else nn.Linear(*shape[::-1], bias=False)
+        size, width = config["vocab_size"], config["d_model"]
+        self.words = nn.Parameter(torch.empty(size, width))
+        self.head: nn.Module | None = None if is_tied else nn.Linear(width, size, bias=False)
         self.encoder = Stack(config, config["num_layers"], is_decoder=False)
         self.decoder = Stack(config, config["num_decoder_layers"], is_decoder=True)
 
@@ -160,7 +161,8 @@ class T5(nn.Module):
         """Make it ready to score on `compute`. It can then be neither trained nor saved."""
         self.to(compute.device).eval().requires_grad_(False)
         if self.head is None:
-            self.head = nn.Linear(*self.words.shape[::-1], bias=False, device="meta")
+            size, width = self.words.shape
+            self.head = nn.Linear(width, size, bias=False, device="meta")
             self.head.weight = nn.Parameter(self.words.detach(), requires_grad=False)
         for module in self.modules():
             if isinstance(module, nn.Linear):
