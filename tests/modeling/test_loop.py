@@ -88,6 +88,13 @@ def test_the_best_weights_on_dev_are_kept(tmp_path):
     assert torch.equal(weights["2.bias"], seen[2])
 
 
+def test_a_part_that_was_loaded_in_eval_mode_trains_with_dropout(tmp_path):
+    task, modes = toy.Parity(0.3), []
+    task.model[1].eval().register_forward_pre_hook(lambda part, _: modes.append(part.training))
+    toy.run(tmp_path, task, max_updates=2)
+    assert modes == [True, True]
+
+
 def test_the_seed_decides_the_run(tmp_path):
     first, again, other = (
         toy.run(tmp_path / name, toy.Parity(0.3), seed=seed)[1].loss

@@ -271,6 +271,23 @@ def test_saving_and_loading_change_no_score(tmp_path):
     assert not list(out.glob("*.bin"))
 
 
+@pytest.mark.skipif(torch.cuda.is_available(), reason="exact only on the CPU")
+def test_an_interrupted_training_ends_with_the_same_weights(tmp_path):
+    write_beams(tmp_path / "train.parquet", tiny.beams(8))
+    training = Training(update_examples=4, dev_every=1, learning_rate=0.01)
+    settings = VERNetSettings(model=str(tiny.model("bert")), training=training)
+
+    def run(name, dev_scores):
+        data = TrainingData([tmp_path / "train.parquet"], BEAMS, lambda *_: dev_scores.pop(0))
+        (out := tmp_path / name).mkdir(exist_ok=True)
+        VERNet.train(settings, data, Job(1, tmp_path / f"{name}-checkpoints"), out)
+        return [(out / file).read_bytes() for file in ("model.safetensors", "head.safetensors")]
+
+    with pytest.raises(IndexError):
+        run("broken", [1, 2])
+    assert run("broken", [3, 4]) == run("whole", [1, 2, 3, 4])
+
+
 def test_bf16_scores_are_close(trained):
     folder, settings, dev = trained
     exact, rough = (numbers(VERNet.load(folder, settings, p).score(dev)) for p in ("fp32", "bf16"))

@@ -64,8 +64,7 @@ class Updater:
         """Update at `rate` times the learning rate, and return the loss, still on the device."""
         random = np.random.default_rng([*seed, processes.rank()])
         self._seed_torch(int(random.integers(2**62)))
-        if not self._model.training:
-            self._model.train()
+        self._model.train()
         total, count = self._accumulate(examples, random)
         count = count.where(count > 0, 1.0)
         gradients = [each.grad for each in self._parameters if each.grad is not None]
