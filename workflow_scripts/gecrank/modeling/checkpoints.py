@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 PACKAGE = Path(__file__).parents[1]
 # Besides the task's own folder, this code decides the weights or which of them are kept.
-SHARED_CODE = ("modeling/*.py", "metrics/*.py", "scorers/*.py")
+SHARED_CODE = ("modeling/*.py", "metrics/*.py", "scorers/*.py", "scorers/baselines/*.py")
 
 
 def fingerprint(model: nn.Module, code: Path, facts: Iterable[object]) -> str:

@@ -66,14 +66,14 @@ def train(
 
     is_main = processes.is_main()
     quiet = None if is_main else True
-    updates = range(first, plan.total)
+    updates = range(0) if has_stalled(run.history, settings) else range(first, plan.total)
     with tqdm(updates, stage, plan.total, initial=first, unit="update", disable=quiet) as bar:
         for update in bar:
             chosen, done = plan[update], update + 1
             rate = rate_at(update, plan.total, settings)
             run.step(examples, chosen.tolist(), rate, (job.seed, update))
             is_last = done == plan.total
-            is_dev_point = is_last or done % settings.dev_every == 0
+            is_dev_point = is_last or done % (settings.dev_every or plan.per_epoch) == 0
             is_due = is_main and time.monotonic() - run.saved_at > settings.checkpoint_seconds
             if is_dev_point or is_due or time.monotonic() - run.read_at > LOSS_SECONDS:
                 bar.set_postfix(loss=run.read_losses(), refresh=False)
@@ -81,6 +81,11 @@ def train(
                 log.info("%s: update %d of %d, loss %.4f", stage, done, plan.total, run.loss)
                 if dev_score:
                     run.score_dev(dev_score, compute)
+            # Only the main process scores dev, so the others take its word.
+            may_stop = is_dev_point and settings.patience
+            if may_stop and _from_main(has_stalled(run.history, settings), compute):
+                log.info("%s: stopping early, as the dev score no longer rises", stage)
+                break
             if is_main and not is_last and (is_dev_point or is_due):
                 run.save()
     if updates:
@@ -95,6 +100,20 @@ def rate_at(update: int, total: int, settings: Training) -> float:
     if update < warmup:
         return (update + 1) / warmup
     return (total - update) / (total - warmup) if settings.schedule == "linear" else 1.0
+
+
+def has_stalled(history: History, settings: Training) -> bool:
+    """Whether `patience` dev scores have followed the best one."""
+    later = sum(update > history.best_update for update in history.dev_updates)
+    return settings.patience is not None and later >= settings.patience
+
+
+def _from_main(flag: bool, compute: Compute) -> bool:
+    if processes.world_size() == 1:
+        return flag
+    shared = torch.tensor([int(flag)], device=compute.device)
+    torch.distributed.broadcast(shared, src=0)
+    return bool(shared)
 
 
 class _Run:

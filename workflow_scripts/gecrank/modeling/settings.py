@@ -23,13 +23,14 @@ class Training(Settings):
     length_pool: PositiveInt = 1
     # Pieces per forward pass: bounds memory, not the result. By default it suits the device.
     batch_tokens: PositiveInt | None = None
-    optimizer: Literal["adamw", "adafactor"] = "adamw"
+    optimizer: Literal["adamw", "adafactor", "adadelta"] = "adamw"
     learning_rate: PositiveFloat = 5e-5
     schedule: Literal["linear", "constant"] = "linear"
     warmup: float = Field(default=0, ge=0, lt=1)  # share of all updates
     weight_decay: float = Field(default=0.01, ge=0)
     clip: PositiveFloat | None = None
-    dev_every: PositiveInt = 500  # updates between dev scores
+    dev_every: PositiveInt | None = 500  # updates between dev scores; null is once an epoch
+    patience: PositiveInt | None = None  # stop after this many dev scores below the best
     dev_sentences: NonNegativeInt = 1000  # cap on the dev sample; 0 keeps the last weights
     checkpoint_seconds: PositiveFloat = 600  # longest time between checkpoints
     precision: Precision = "auto"

@@ -120,6 +120,8 @@ def _optimizer(
     ]
     if settings.optimizer == "adamw":
         return torch.optim.AdamW(groups, settings.learning_rate, fused=True)
+    if settings.optimizer == "adadelta":
+        return torch.optim.Adadelta(groups, settings.learning_rate)
     # torch's own Adafactor always scales by the parameters' size, which T5's recipe does not.
     from transformers.optimization import Adafactor
 
