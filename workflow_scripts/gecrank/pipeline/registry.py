@@ -25,6 +25,16 @@ SCORERS = {
         "gecrank.selectors.threshold:dev_score",
         by_metric=True,
     ),
+    "lstm": ScorerKind(
+        "gecrank.scorers.baselines.recurrent.scorer:Detector",
+        "gecrank.scorers.baselines.recurrent.settings:LSTMSettings",
+        "gecrank.scorers.token_metrics:dev_score",
+    ),
+    "nqe": ScorerKind(
+        "gecrank.scorers.baselines.nqe.scorer:NQE",
+        "gecrank.scorers.baselines.nqe.settings:NQESettings",
+        "gecrank.scorers.baselines.targets:dev_score",
+    ),
     "verifier": ScorerKind(
         "gecrank.scorers.verifier.scorer:Verifier",
         "gecrank.scorers.verifier.settings:VerifierSettings",
