@@ -1,2 +1,35 @@
+# For `snakemake --sdm conda`. The pins are those of requirements.txt.
 channels: [conda-forge, nodefaults]
-dependencies: [python=3.11]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - blis==1.3.4
+      - ctranslate2==4.9.5
+      - errant==3.0.2
+      - filelock==4.7.0
+      - huggingface_hub==2.9.0
+      - Jinja2==3.1.6
+      - joblib==1.6.0
+      - jpype1==1.8.1
+      - matplotlib==3.11.2
+      - numba==0.68.1
+      - numpy==2.4.6
+      - platformdirs==4.16.0
+      - pooch==1.9.0
+      - py-rattler==0.30.0
+      - pyarrow==27.0.0
+      - pydantic==2.14.4
+      - PyYAML==6.0.5
+      - RapidFuzz==4.0.1
+      - requests==2.34.2
+      - safetensors==0.8.0
+      - scikit-learn==1.9.1
+      - sentencepiece==0.2.3
+      - spacy==3.8.21
+      - thinc==10.0.0
+      - threadpoolctl==3.8.0
+      - tokenizers==0.23.3
+      - torch==2.13.0
+      - tqdm==4.70.2
+      - transformers==5.27.1

@@ -2,6 +2,7 @@ import os
 import sys
 import sysconfig
 
+from gecrank.pipeline.code import PACKAGE
 from gecrank.pipeline.experiment import load_experiment
 from gecrank.pipeline.jobs import Jobs
 from gecrank.pipeline.machine import visible_gpus
@@ -17,6 +18,8 @@ except InputError as error:
 
 # Jobs call `gecrank`, even where this environment has not been activated.
 os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+# Where conda environments find the package: see envs/gecrank.post-deploy.sh.
+os.environ["GECRANK_PATH"] = str(PACKAGE.parent)
 
 layout = experiment.layout
 jobs = Jobs(experiment)

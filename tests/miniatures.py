@@ -25,21 +25,24 @@ class Miniatures(NamedTuple):
     glove: Path
 
 
-def write_miniatures(folder, sentences=SENTENCES, packed=True):
+def write_miniatures(folder, sentences=SENTENCES, packed=True, pool=None):
     """Write every corpus of the catalogue, and the inputs that users supply, into `folder`.
 
-    Official releases are .tar.gz archives if `packed`, and otherwise unpacked.
+    Official releases are .tar.gz archives if `packed`, and otherwise unpacked. The
+    sentences are the demo's, or those of `pool`, which have four references.
     """
     folder = Path(folder)
     # One copy of each sentence, so that no two corpora share any.
     single = iter({each.references: each for each in read_demo("train")}.values())
     double = iter([*read_demo("test"), *read_demo("fluency")])
+    if pool:
+        single = double = iter(pool)
     archives = {}
     for name, corpus in CATALOGUE.items():
         if not corpus.files:
             continue
-        pool = double if name.startswith(("conll14", "jfleg")) else single
-        part = list(islice(pool, sentences))
+        supply = double if name.startswith(("conll14", "jfleg")) else single
+        part = list(islice(supply, sentences))
         for index, file in enumerate(corpus.files):
             path = folder / (file.official or f"corpora/{file.plain}")
             if corpus.layout == "m2":

@@ -45,7 +45,7 @@ def load(text):
         ("test: {bea19-test: errant}", "bea19-test has no gold"),
         ("test: {conll14: m2}", "test: unknown corpus 'conll14'"),
         ("{experiment: small, data: absent}", "absent: no such data folder"),
-        ("experiment: lists", "--config data=FOLDER"),
+        ("experiment: lists", "give a data folder"),
     ],
 )
 def test_a_bad_config_gets_one_line(override, message):
@@ -74,7 +74,10 @@ def test_a_new_name_extends_a_shipped_experiment():
     experiment = load("{experiment: mine, extends: demo, systems: {btr: null}}")
     assert experiment.layout.report == "results/mine/report.html"
     assert "vernet" in experiment.systems and "btr" not in experiment.systems
-    assert (experiment.systems["base"].baseline, experiment.systems["vernet"].baseline) == (None, "base")
+    assert (experiment.systems["base"].baseline, experiment.systems["vernet"].baseline) == (
+        None,
+        "base",
+    )
 
 
 def test_stand_ins_give_way_to_supplied_files(tmp_path):
@@ -105,5 +108,9 @@ def test_config_yaml_shows_every_model_setting_with_its_default(kind):
 def test_config_yaml_shows_every_key_of_an_entry_with_its_default(section):
     comment = re.search(rf"^{section}: .*\n((?:#.*\n)+)", (ROOT / "config.yaml").read_text(), re.M)
     shown = parse_yaml(re.sub("^#", "", comment[1], flags=re.M), section)["NAME"]
-    entry = getattr(schema, {"corpora": "Corpus", "candidates": "Candidates"}.get(section, section[:-1].title()) + "Config")
+    entry = getattr(
+        schema,
+        {"corpora": "Corpus", "candidates": "Candidates"}.get(section, section[:-1].title())
+        + "Config",
+    )
     assert shown == entry().model_dump(mode="json")

@@ -14,7 +14,8 @@ import yaml
 ROOT = Path(__file__).parents[2]
 PARTS = ["Snakefile", "config.yaml", "envs", "experiments", "profiles", "rules", "workflow_scripts"]
 
-# Every Python process of a run notes its command line and what it imported.
+# Every Python process of a run notes its command line and what it imported. On request,
+# it dies when it reaches for the network.
 RECORDER = """
 import atexit, json, os, sys
 
@@ -23,7 +24,13 @@ def record():
     with open(os.path.join(os.environ["IMPORT_RECORDS"], f"{os.getpid()}.json"), "w") as stream:
         json.dump({"argv": sys.argv, "modules": files}, stream, default=str)
 
+def refuse_network(event, arguments):
+    if event == "socket.getaddrinfo" or (event == "socket.connect" and type(arguments[1]) is tuple):
+        os._exit(99)
+
 atexit.register(record)
+if os.environ.get("REFUSE_NETWORK"):
+    sys.addaudithook(refuse_network)
 """
 
 
@@ -35,15 +42,18 @@ class Project:
         self.results = folder / "results" / config["experiment"]
         (folder / "records").mkdir(parents=True)
         for part in PARTS:
-            copy = shutil.copytree if (ROOT / part).is_dir() else shutil.copy
+            copy = shutil.copytree if (ROOT / part).is_dir() else shutil.copy2
             copy(ROOT / part, folder / part)
         (folder / "workflow_scripts" / "sitecustomize.py").write_text(RECORDER)
 
     def start(self, *arguments, config=None):
-        (self.folder / "mine.yaml").write_text(yaml.safe_dump(config or self.config, sort_keys=False))
+        (self.folder / "mine.yaml").write_text(
+            yaml.safe_dump(config or self.config, sort_keys=False)
+        )
         environment = {
             **os.environ,
             "PYTHONPATH": str(self.package.parent),
+            "PYTHONDONTWRITEBYTECODE": "",
             "IMPORT_RECORDS": str(self.folder / "records"),
         }
         command = [sys.executable, "-m", "snakemake", *arguments, "--configfile", "mine.yaml"]
@@ -60,7 +70,9 @@ class Project:
     def run(self, *arguments, config=None, status=0):
         process = self.start(*arguments, config=config)
         output, _ = process.communicate()
-        assert process.returncode == status, output[-6000:]
+        assert process.returncode == status, "\n".join(
+            line[:200] for line in output.splitlines()[-40:]
+        )
         return output
 
     def pending(self, *arguments, config=None):

@@ -55,11 +55,20 @@ def test_more_threads_rerun_nothing(finished):
     assert finished.pending(config={**finished.config, "threads": 2}) == set()
 
 
+def test_a_changed_test_set_retrains_nothing(finished):
+    with edited(Path(finished.config["corpora"]["test"]["m2"]), b"S One more .\n"):
+        jobs = finished.pending()
+    assert {"read_corpus/test", "rerank/btr/test"} <= jobs
+    assert all("/test" in job for job in jobs - SUMMING_UP - {"attend/vernet"})
+
+
 def test_a_changed_model_file_reruns_those_that_start_from_it(finished):
     encoder = Path(finished.config["scorers"]["vernet"]["settings"]["model"])
     with edited(encoder / "config.json", b" "):
         trained = {job for job in finished.pending() if job.startswith("train")}
-    assert trained == {f"train_scorer/{job}" for job in ("vernet/seed1", "vernet/seed2", "verifier/seed1")}
+    assert trained == {
+        f"train_scorer/{job}" for job in ("vernet/seed1", "vernet/seed2", "verifier/seed1")
+    }
 
 
 def test_a_named_target_stops_at_its_stage(finished):

@@ -65,7 +65,9 @@ def test_a_system_folder_gives_the_same_output_anywhere(finished, cli, tmp_path,
 
     beams = list(read_beams(candidates))
     fields = ("text", "log_prob", "length", "score")
-    records = [[{key: getattr(c, key) for key in fields} for c in beam.candidates] for beam in beams]
+    records = [
+        [{key: getattr(c, key) for key in fields} for c in beam.candidates] for beam in beams
+    ]
     assert gecrank.load(folder).rerank([beam.source for beam in beams], records) == expected
 
 

@@ -1,8 +1,6 @@
 """`gecrank annotate`: parallel text in, M2 out."""
 
 import argparse
-import atexit
-import gc
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -58,7 +56,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    exit_quickly()
     extractor = make_extractor(
         args.language, args.threads, levenshtein=args.lev, merge=args.merge, tokenize=args.tokenize
     )
@@ -80,11 +77,6 @@ def run(args: argparse.Namespace) -> None:
     )
     sentences = (_sentence(*each) for each in extractor.stream(groups))
     write_m2(args.out, tqdm(sentences, "annotating", total, unit=" sentences", disable=None))
-
-
-def exit_quickly() -> None:
-    """Python's last searches for garbage among spaCy's objects are a tenth of a short run."""
-    atexit.register(gc.freeze)
 
 
 def _read_columns(paths: list[Path]) -> Iterator[tuple[str, ...]]:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from gecrank.cli.annotate import add_extraction_arguments, exit_quickly
+from gecrank.cli.annotate import add_extraction_arguments
 from gecrank.formats.candidates import write_beams
 from gecrank.pipeline.labelling import label_file
 
@@ -32,7 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    exit_quickly()
     labelled = label_file(
         args.candidates, args.gold, args.ref, args.language, args.threads, args.partial, args.as_is
     )

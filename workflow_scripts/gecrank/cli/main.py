@@ -1,6 +1,8 @@
 """Finds the command, runs it, and turns bad input into one line."""
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -37,6 +39,8 @@ class Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # A last search for garbage among torch's or spaCy's objects is a tenth of a short run.
+    atexit.register(gc.freeze)
     try:
         return _dispatch(list(sys.argv[1:] if argv is None else argv))
     except BrokenPipeError:
@@ -83,8 +87,17 @@ def _protect_inputs(args: argparse.Namespace) -> None:
     for name, output in paths:
         if name in OUTPUTS and (output.is_file() or output.is_dir() or not output.exists()):
             for other, path in paths:
-                if other != name and path.resolve().is_relative_to(output.resolve()):
+                if other != name and _overlap(output.resolve(), path.resolve()):
                     raise InputError(f"--{name} would overwrite {path}; choose another name")
+
+
+def _overlap(output: Path, given: Path) -> bool:
+    is_part_of_model = output.is_file() and output.is_relative_to(given) and _is_model(given)
+    return given.is_relative_to(output) or is_part_of_model
+
+
+def _is_model(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in ("system.json", "scorer.json"))
 
 
 def _paths(value: object) -> list[Path]:

@@ -43,13 +43,22 @@ def run(args: argparse.Namespace) -> None:
     if args.hold_out and args.kind != GENERATOR:
         raise InputError("--hold-out is for a generator")
     if args.processes > processes.world_size():
-        launch = ["-m", "torch.distributed.run", "--standalone", f"--nproc-per-node={args.processes}"]
+        launch = [
+            "-m",
+            "torch.distributed.run",
+            "--standalone",
+            f"--nproc-per-node={args.processes}",
+        ]
         os.execv(sys.executable, [sys.executable, *launch, "-m", "gecrank", *args.argv])
     if not processes.is_main():
         logging.disable(logging.INFO)
 
     out = args.out.resolve()
-    job = Job(args.seed, args.checkpoints or out.with_name(f"{out.name}.checkpoints"), f"{args.metric} {args.language}")
+    job = Job(
+        args.seed,
+        args.checkpoints or out.with_name(f"{out.name}.checkpoints"),
+        f"{args.metric} {args.language}",
+    )
     shared = (settings, args.train, args.dev, args.metric, args.language, job, args.out, args.start)
     # By name, so that editing either kind of training does not rerun the other.
     if args.kind == GENERATOR:

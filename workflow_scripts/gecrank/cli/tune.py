@@ -12,7 +12,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("dev", nargs="*", type=Path, help="dev candidates, in Parquet")
     gold = parser.add_mutually_exclusive_group()
     gold.add_argument("--gold", type=Path, help="an M2 file, unless the candidates are labelled")
-    gold.add_argument("--ref", action="append", type=Path, default=[], help="a reference text")
+    gold.add_argument(
+        "--ref", action="extend", nargs="+", type=Path, default=[], help="corrected text"
+    )
+    parser.add_argument("--as-is", action="store_true", help="accept untokenised --ref text")
     parser.add_argument("--system", type=Path, metavar="DIR", help="refit this system's selector")
     parser.add_argument(
         "--scorer",
@@ -36,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from gecrank.formats.candidates import read_beams
+    from gecrank.pipeline.labelling import label_file
     from gecrank.pipeline.layers import merged
     from gecrank.pipeline.model import Model
     from gecrank.pipeline.stored import stored_scores
@@ -64,12 +68,12 @@ def run(args: argparse.Namespace) -> None:
 
     dev = chain.from_iterable(map(read_beams, args.dev))
     if args.gold or args.ref:
-        from gecrank.pipeline.labelling import label_file
-
         if len(args.dev) != 1:
             raise InputError(
                 "--gold and --ref fit one dev file; label several with `gecrank label`"
             )
-        dev = label_file(args.dev[0], args.gold, args.ref, plan.language, args.threads)
+        dev = label_file(
+            args.dev[0], args.gold, args.ref, plan.language, args.threads, as_is=args.as_is
+        )
     evidence = Evidence(models, plan.language, args.threads, stored_scores(args.scores))
     tune(plan, evidence, dev).save(args.out)

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
-from gecrank.edits.spacing import restore_spacing, with_source_spacing, with_texts
 from gecrank.formats.candidates import write_beams
 from gecrank.formats.nbest import agreement
 from gecrank.formats.nbest.entries import Entry
@@ -18,7 +17,12 @@ from gecrank.formats.nbest.plain import read_flat, read_systems
 from gecrank.formats.records import Beam, Candidate
 from gecrank.formats.sources import read_sources
 from gecrank.formats.text import in_step
-from gecrank.metrics.tokenisation import TOLERATED_SHARE, attaches, tokenise_alike
+from gecrank.pipeline.preparing import (
+    CHECKED_SENTENCES,
+    in_whole_words,
+    require_tokenised,
+    tokenised,
+)
 from gecrank.runtime.errors import InputError
 from gecrank.runtime.shards import Shard
 
@@ -26,7 +30,6 @@ logger = logging.getLogger(__name__)
 
 SCORED_READERS = {"jsonl": read_jsonl, "fairseq": read_fairseq, "moses": read_moses}
 NATS = {"2": math.log(2), "e": 1.0}
-CHECKED_SENTENCES = 200  # a fault of a whole file shows in its first sentences
 
 
 def import_candidates(
@@ -63,18 +66,14 @@ def import_candidates(
     if source and layout != "jsonl":
         agreement.require_related(head, files, source)
     if not keep_spacing and not tokenize_as:
-        _require_tokenised(head, files)
+        require_tokenised(head, files, ("--tokenize", "--keep-spacing"))
     beams = chain(head, beams)
 
     if shard:
         beams = beams if source else list(beams)
         wanted = shard.sentence_ids(len(beams if isinstance(beams, list) else sources))
         beams = (beam for beam in beams if beam.sentence_id in wanted)
-    if tokenize_as:
-        beams = (_tokenised(beam, tokenize_as) for beam in beams)
-    elif not keep_spacing:
-        beams = map(with_source_spacing, beams)
-    write_beams(out, _reporting_unknowns(beams, files))
+    write_beams(out, _reporting_unknowns(tokenised(beams, keep_spacing, tokenize_as), files))
 
 
 def _entries(
@@ -116,37 +115,13 @@ def _beam(
     candidates = entry.candidates[:k]
     if nats != 1:
         candidates = tuple([_scaled(candidate, nats) for candidate in candidates])
-    texts = [remove_markers(candidate.text, source) for candidate in candidates]
-    return with_texts(Beam(sentence_id, source, candidates), texts)
+    return in_whole_words(Beam(sentence_id, source, candidates))
 
 
 def _scaled(candidate: Candidate, factor: float) -> Candidate:
     text, log_prob, length, score, system, features, _, _ = candidate
     log_prob, score = log_prob and log_prob * factor, score and score * factor
     return Candidate(text, log_prob, length, score, system, features)
-
-
-def _require_tokenised(beams: list[Beam], files: str) -> None:
-    """Restoring spaces would mend most of such a file, and hide the rest from `evaluate`."""
-    by_origin: dict[str, list[tuple[str, str]]] = {}
-    for beam in beams:
-        for each in beam.candidates:
-            by_origin.setdefault(each.system or "", []).append((beam.source, each.text))
-    for system, pairs in by_origin.items():
-        joined = [(source, text) for source, text in pairs if attaches(text, source)]
-        if len(joined) > TOLERATED_SHARE * len(pairs) and any(
-            attaches(restore_spacing(source, text), source) for source, text in joined
-        ):
-            whose = f" of {system}" if system else ""
-            remedy = "pass --tokenize to tokenise them, or --keep-spacing to keep them so"
-            raise InputError(
-                f"the candidates{whose} are not tokenised as the source is; {remedy}", files
-            )
-
-
-def _tokenised(beam: Beam, language: str) -> Beam:
-    texts = [candidate.text for candidate in beam.candidates]
-    return with_texts(beam, tokenise_alike([beam.gold] * len(texts), texts, language))
 
 
 def _reporting_unknowns(beams: Iterable[Beam], files: str) -> Iterator[Beam]:

@@ -50,7 +50,8 @@ class Jobs:
         else:
             ready = self.experiment.generators[name].settings
             command.option("--model", ready["model"]).needs(named_files(ready["model"]))
-            command.option("--prefix", ready["prefix"])
+            command.option("--prefix", ready["prefix"] or None)
+            command.option("--language", self.experiment.language)
         for_training = self.experiment.trains_on(candidates, split)
         command.option("-k", entry.train_k if for_training and entry.train_k else entry.k)
         return self._one_shard(command, candidates, split, shard)
@@ -90,7 +91,9 @@ class Jobs:
         elif entry.start:
             command.reads("--start", [self.layout.model(entry.start, seed)])
         if kind.by_metric:
-            command.measures("--metric", entry.metric).option("--language", self.experiment.language)
+            command.measures("--metric", entry.metric).option(
+                "--language", self.experiment.language
+            )
         return command.option("--seed", seed).settings("--set", entry.settings)
 
     def score(self, scorer: str, seed: str, candidates: str, split: str, shard: str) -> Command:
@@ -131,7 +134,9 @@ class Jobs:
 
     def attend(self, scorer: str) -> Command:
         candidates, split = self.attending()[scorer]
-        command = Command.of("attend").reads(None, self.labels(candidates, [split])[:1])
+        kind = scorer_kind("vernet")
+        command = Command.of("attend", kind.scorer, kind.settings)
+        command.reads(None, self.labels(candidates, [split])[:1])
         return command.reads("--model", [self.layout.model(scorer, self.experiment.seeds[0])])
 
     def attending(self) -> dict[str, tuple[str, str]]:

@@ -6,18 +6,24 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import NonNegativeInt, PositiveFloat
+from pydantic import AfterValidator, NonNegativeInt, PositiveFloat
 
 from gecrank.edits.extract import Extractor, make_extractor
-from gecrank.edits.spacing import with_source_spacing
+from gecrank.edits.language import language_code
 from gecrank.formats.manifest import Manifest
 from gecrank.formats.nbest.values import beams_from
 from gecrank.formats.records import Beam, Scores
 from gecrank.modeling.settings import Precision
 from gecrank.pipeline.config import Name
 from gecrank.pipeline.model import CHUNK, Model, has_edits
+from gecrank.pipeline.preparing import (
+    CHECKED_SENTENCES,
+    in_whole_words,
+    require_tokenised,
+    tokenised,
+)
 from gecrank.pipeline.registry import selector_class
 from gecrank.pipeline.stored import StoredScores
 from gecrank.runtime.atomic import atomic_folder
@@ -29,7 +35,7 @@ from gecrank.selectors.base import Choice, Scored, Selector
 class SystemManifest(Manifest):
     file_name = "system.json"
 
-    language: str = "en"
+    language: Annotated[str, AfterValidator(language_code)] = "en"
     scorers: list[Name] = []
     selector: str
     options: dict[str, Any] = {}
@@ -99,13 +105,17 @@ class System:
         self,
         sources: Sequence[str],
         candidates: Sequence[Sequence[str | Mapping[str, Any]]],
+        *,
+        tokenize: bool = False,
         keep_spacing: bool = False,
     ) -> list[str]:
         """Correct each source, given its candidates, best first: strings or records."""
-        beams = beams_from(sources, candidates)
-        if not keep_spacing:
-            beams = [with_source_spacing(beam) for beam in beams]
-        return [choice.text for _, choice in self.choose(beams)]
+        beams = [in_whole_words(beam) for beam in beams_from(sources, candidates)]
+        if not (tokenize or keep_spacing):
+            options = ("tokenize=True", "keep_spacing=True")
+            require_tokenised(beams[:CHECKED_SENTENCES], None, options)
+        ready = tokenised(beams, keep_spacing, self.manifest.language if tokenize else None)
+        return [choice.text for _, choice in self.choose(ready)]
 
     def choose(self, beams: Iterable[Beam], explain: bool = False) -> Iterator[tuple[Beam, Choice]]:
         """Stream each beam with its correction. With `explain`, beams come with typed edits."""
@@ -115,7 +125,7 @@ class System:
             yield from zip((item.beam for item in items), selector.select(items), strict=True)
 
     def require_language(self, language: str | None) -> None:
-        if language not in (None, self.manifest.language):
+        if language and language_code(language) != self.manifest.language:
             raise InputError(f"the system is for {self.manifest.language}, not {language}")
 
     def save(self, folder: Path) -> None:
