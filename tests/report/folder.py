@@ -64,6 +64,7 @@ def build(folder, systems=PAPERS, splits=SPLITS, seeds=(1,), size=40, start=AWKW
         _write_model(Path(layout.generator(generator, WHOLE)), f"{PRIVATE}/t5")
     for scorer in experiment.scorers:
         _write_model(Path(layout.model(scorer, seeds[0])), "someone/encoder")
+    Path(layout.model("bert-lm", seeds[0]), "history.json").unlink(missing_ok=True)  # untrained
     for name in systems:
         _write_system(experiment, layout, name, size, start)
     if "vernet" in experiment.scorers:

@@ -70,4 +70,4 @@ def test_rounding_keeps_a_p_value_on_its_side_of_the_level():
 def test_a_system_that_fell_back_is_named(run):
     idle = run.systems["consensus"]._replace(tuned={"validation": {"is_reliable": False}})
     notes = main_table(replace(run, systems={**run.systems, "consensus": idle})).notes
-    assert notes[-1].endswith("nothing is reranked by consensus.")
+    assert notes[-1].endswith("a reliable gain on dev: consensus.")

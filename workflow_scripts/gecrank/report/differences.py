@@ -129,7 +129,7 @@ def _settings(run: Run, system: System) -> dict[str, str]:
 
 
 def _size(model: Model) -> str:
-    sizes = [f"{stage.parameters / 1e6:,.3g}M parameters" for stage in model.stages[-1:]]
+    sizes = [f"{stage.parameters / 1e6:,.1f}M parameters" for stage in model.stages[-1:]]
     return ", ".join([model.origin or "from scratch", *sizes])
 
 

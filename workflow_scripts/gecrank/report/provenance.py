@@ -24,14 +24,16 @@ def _models(run: Run) -> Table:
             Cell(model.origin),
             Cell((model.revision or "")[:10], style="code"),
         ]
-        about.append(Cell(", ".join(model.train)))
         for stage in model.stages:
             sizes = stage.parameters, stage.examples, len(stage.loss), stage.pieces, stage.seconds
             device = f"{stage.processes} × " * (stage.processes > 1) + stage.device
             where = Cell(f"{device}, {stage.precision}")
-            rows.append(Row([*about, Cell(stage.stage), *map(count, sizes), where]))
+            data = Cell(", ".join((stage.stage == "pretrain" and model.text) or model.train))
+            rows.append(Row([*about, data, Cell(stage.stage), *map(count, sizes), where]))
         if not model.stages:
-            rows.append(Row([*about, Cell("used as it comes"), *[Cell()] * (len(names) + 1)]))
+            rows.append(
+                Row([*about, Cell(), Cell("used as it comes"), *[Cell()] * (len(names) + 1)])
+            )
     caption = "Each model's size and training budget, for the first seed."
     return Table("models", "Models", caption, columns, rows)
 

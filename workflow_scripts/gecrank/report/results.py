@@ -80,7 +80,7 @@ def main_table(run: Run) -> Table | None:
     notes = dev_notes(rows) + [ORACLE_NOTE] * any(each.is_oracle for each in run.systems.values())
     idle = [name for name, each in run.systems.items() if each.fell_back]
     if idle:
-        notes.append(f"No reliable gain showed on dev, so nothing is reranked by {listed(idle)}.")
+        notes.append(f"Left as the baseline, for want of a reliable gain on dev: {listed(idle)}.")
     return Table("main", "Every system on every test set", caption, columns, rows, notes)
 
 
