@@ -98,7 +98,8 @@ class TwoWay(nn.Module):
     def ends(self, packed: Tensor, rows: Rows) -> Tensor:
         """The state in which each direction ends: [rows, 2 * hidden]."""
         rightward, leftward = self(packed, rows)
-        return torch.cat([rightward[rows.last], leftward[rows.first]], 1)
+        ends = rightward.index_select(0, rows.last), leftward.index_select(0, rows.first)
+        return torch.cat(ends, 1)
 
 
 @contextmanager

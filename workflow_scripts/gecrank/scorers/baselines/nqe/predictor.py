@@ -127,7 +127,7 @@ class ConvolutionalDecoder(nn.Module):
         return states
 
 
-STACKS = {
+STACKS: dict[str, tuple[type[nn.Module], type[RecurrentDecoder | ConvolutionalDecoder]]] = {
     "recurrent": (RecurrentEncoder, RecurrentDecoder),
     "convolutional": (ConvolutionalEncoder, ConvolutionalDecoder),
 }
