@@ -29,6 +29,8 @@ generators: {}
 #    dev: [] # corpora that choose the best checkpoint,
 #    metric: m2 # by m2 or gleu
 #    folds: 2 # candidates that scorers train on come from a model that never saw their fold
+#    start: null # another generator, whose weights it starts from
+#    fuse: null # a bert-ged scorer, whose frozen encoder every layer also attends to
 #    settings: {} # laid over defaults.generator
 
 candidates: {}
@@ -58,7 +60,7 @@ systems: {}
 #  NAME:
 #    candidates: main
 #    scorers: []
-#    selector: argmax # or top, oracle, vote, edits, weights, coordinate-ascent, threshold
+#    selector: argmax # or top, oracle, rescore, vote, edits, weights, coordinate-ascent, threshold
 #    options: {} # of the selector
 #    dev: [] # corpora to tune the selector on,
 #    metric: errant # for m2, errant or gleu,

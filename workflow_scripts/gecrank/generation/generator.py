@@ -11,6 +11,7 @@ from gecrank.formats.records import Candidate, Sentence
 from gecrank.formats.text import clean_sentence
 from gecrank.generation.codec import Codec
 from gecrank.generation.engines import load_search
+from gecrank.generation.fusion_codec import open_codec
 from gecrank.generation.repair import Repairer
 from gecrank.generation.search import Hypothesis, Search
 from gecrank.generation.settings import MAX_BEAMS, GeneratorManifest
@@ -54,7 +55,7 @@ class Generator:
         framing = GeneratorManifest.of(folder)
         if prefix is not None:
             framing = framing.model_copy(update={"prefix": prefix})
-        codec = Codec(folder, framing)
+        codec = open_codec(folder, framing)
         # Models trained here have learnt the corpus's tokenisation, and never need spaCy.
         is_own = (folder / framing.file_name).exists()
         tokenize_as = None if is_own else language_code(language)

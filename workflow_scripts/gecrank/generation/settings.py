@@ -23,6 +23,8 @@ class Framing(Settings):
 
 class GeneratorSettings(Framing):
     model: str = "google-t5/t5-base"
+    fuse: str | None = None  # an encoder, kept frozen, that every layer of a T5 also attends to
+    drop_net: float = Field(default=0.3, ge=0, le=1)  # how often a fused layer trains one attention
     training: Training = Training(
         learning_rate=3e-4, warmup=0.05, weight_decay=0.01, clip=1, length_pool=50
     )

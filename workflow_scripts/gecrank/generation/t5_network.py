@@ -29,7 +29,7 @@ class T5Network:
         labels = np.concatenate(targets)
         shifted = np.roll(labels, 1)
         shifted[offsets(rows.lengths)] = self.codec.start
-        memory = self._remember(sources, compute)
+        memory = self.remember(sources, compute)
         states = self.model.decode(compute.put(shifted), Pieces(rows, rows), memory, causal=True)
         logits = self.model.logits(states)
         return functional.cross_entropy(logits, compute.put(labels), reduction="none")
@@ -37,10 +37,10 @@ class T5Network:
     def search(
         self, sources: Sequence[Any], k: int, limit: int, compute: Compute
     ) -> list[list[Hypothesis]]:
-        steps = T5Steps(self.model, self._remember(sources, compute), k, limit)
+        steps = T5Steps(self.model, self.remember(sources, compute), k, limit)
         return beam_search(steps, self.codec.start, self.codec.end)
 
-    def _remember(self, sources: Sequence[Any], compute: Compute) -> Memory:
+    def remember(self, sources: Sequence[Any], compute: Compute) -> Memory:
         rows = Packing([len(source) for source in sources], compute)
         return self.model.remember(compute.put(np.concatenate(sources)), rows)
 

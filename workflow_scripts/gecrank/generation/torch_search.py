@@ -9,6 +9,8 @@ from pathlib import Path
 import torch
 
 from gecrank.generation.codec import Codec
+from gecrank.generation.fusion import FusedNetwork
+from gecrank.generation.fusion_codec import FusedCodec
 from gecrank.generation.network import Network, log_probs
 from gecrank.generation.search import Found, by_limit, even_batches
 from gecrank.generation.t5_network import T5Network
@@ -23,7 +25,9 @@ GPU_HYPOTHESES = 8192
 GPU_MEMORY_SHARE = 0.25  # of what is free, since several jobs may share a GPU
 
 
-def load_network(folder: Path, codec: Codec) -> Network:
+def load_network(folder: Path, codec: Codec, drop_net: float = 0) -> Network:
+    if isinstance(codec, FusedCodec):
+        return FusedNetwork(folder, codec, drop_net)
     if codec.family in t5_files.FAMILIES and not codec.forced:
         return T5Network(folder, codec)
     return TransformersNetwork(folder, codec)

@@ -15,6 +15,7 @@ from gecrank.formats.records import Sentence
 from gecrank.generation import folds
 from gecrank.generation.codec import Codec
 from gecrank.generation.engines import uses_ctranslate
+from gecrank.generation.fusion_codec import open_codec
 from gecrank.generation.generator import Generator
 from gecrank.generation.network import Network
 from gecrank.generation.settings import Framing, GeneratorManifest, GeneratorSettings
@@ -62,7 +63,8 @@ def train_generator(
     `hold_out` is a fold, from 0, and the number of folds. Dev is decoded greedily.
     """
     start = pretrained.resolve(settings.model)
-    codec = Codec(start.folder, settings)
+    encoder = pretrained.resolve(settings.fuse).folder if settings.fuse else None
+    codec = open_codec(start.folder, settings, encoder)
     codec.vocabulary.require_coverage((each.source for each in _read(train)), settings.model)
     sentences = _read(train)
     if hold_out:
@@ -70,9 +72,9 @@ def train_generator(
         np.save(out / folds.HELD_OUT, keys)
         held_out = set(keys.tolist())
         sentences = (each for each in sentences if folds.sentence_key(each.source) not in held_out)
-    examples = Store(_examples(sentences, codec), job.checkpoints)
+    examples = Store(pair_examples(sentences, codec), job.checkpoints)
     torch.manual_seed(job.seed)
-    network = load_network(start.folder, codec)
+    network = load_network(start.folder, codec, settings.drop_net)
 
     def score_dev(compute: Compute) -> float:
         generator = Generator(codec, TorchSearch(network, compute.device))
@@ -86,7 +88,7 @@ def train_generator(
         settings.training,
         job,
         dev_score=score_dev if dev else None,
-        identity=(framing, dev),
+        identity=(framing, settings.drop_net, dev),
     )
     network.save(start, out)
     GeneratorManifest(**framing, hold_out=hold_out).write(out)
@@ -101,7 +103,7 @@ def _read(corpora: Sequence[Path]) -> Iterator[Sentence]:
     return iter_with_references(chain.from_iterable(map(read_corpus, corpora)))
 
 
-def _examples(sentences: Iterable[Sentence], codec: Codec) -> Iterator[Example]:
+def pair_examples(sentences: Iterable[Sentence], codec: Codec) -> Iterator[Example]:
     """One for each distinct reference. Cutting a long pair would teach the model to stop early."""
     too_long = 0
     for sentence in sentences:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gecrank.corpora.catalogue import CATALOGUE
-from gecrank.pipeline.registry import ORACLE, selector_class
+from gecrank.pipeline.registry import ORACLE, scorer_kind, selector_class
 from gecrank.pipeline.resolved import Experiment
 from gecrank.runtime.errors import InputError
 
@@ -94,6 +94,16 @@ def _generator(experiment: Experiment, name: str) -> None:
     _gold(experiment, entry.train + entry.dev)
     _apart(entry.train, entry.dev, "dev")
     _apart(entry.train, experiment.test, "testing")
+    if entry.start or entry.fuse or entry.settings["fuse"]:
+        _require(bool(entry.train), "name the corpora to train on")
+    if entry.start:
+        plain = [
+            key for key, each in experiment.generators.items() if each.train and not each.start
+        ]
+        _known(entry.start, plain, "trained generator with no start of its own")
+    if entry.fuse:
+        encoders = [key for key, each in experiment.scorers.items() if each.kind == "bert-ged"]
+        _known(entry.fuse, encoders, "bert-ged scorer")
 
 
 def _candidates(experiment: Experiment, name: str) -> None:
@@ -115,11 +125,23 @@ def _scorer(experiment: Experiment, name: str) -> None:
     _covered(experiment, entry.candidates, entry.train + entry.dev)
     _apart(entry.train, entry.dev, "dev")
     _apart(entry.train, experiment.test, "testing")
-    _require(bool(entry.train), "name the corpora to train on")
+    if scorer_kind(str(entry.kind)).dev_score:
+        _require(bool(entry.train), "name the corpora to train on")
+    else:
+        _require(not entry.train + entry.dev, f"{entry.kind} learns nothing: remove train and dev")
+    source = experiment.candidates[entry.candidates].generator
+    if source and set(entry.train) - experiment.candidates[entry.candidates].files.keys():
+        generator = experiment.generators[source]
+        cause = (
+            f"{source} builds on a model that saw every fold, so its lists cannot train a scorer"
+        )
+        _require(not (generator.start or generator.fuse), cause)
     if entry.start:
         _known(entry.start, [*experiment.generators, *experiment.scorers], "model")
         _require(entry.start != name, "cannot start from itself")
-        ready = entry.start in experiment.generators and not experiment.generators[entry.start].train
+        ready = (
+            entry.start in experiment.generators and not experiment.generators[entry.start].train
+        )
         _require(not ready, f"{entry.start} is not trained here; give its name as settings.model")
     for text in entry.text:
         _require(bool(experiment.corpora[text].text), f"{text} is not a corpus of plain text")

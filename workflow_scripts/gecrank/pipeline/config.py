@@ -77,6 +77,8 @@ class GeneratorConfig(Settings):
     dev: Many[Name] = []
     metric: Literal["m2", "gleu"] = "m2"
     folds: int = Field(2, ge=2)
+    start: Name | None = None
+    fuse: Name | None = None
     settings: dict[str, Any] = {}
 
 

@@ -1,7 +1,7 @@
 """The command that each rule runs."""
 
+import json
 from collections.abc import Iterable
-
 from itertools import chain
 
 from gecrank.corpora.catalogue import local_files
@@ -39,7 +39,13 @@ class Jobs:
         if part != WHOLE:
             command.option("--hold-out", f"{part.removeprefix('fold')}/{entry.folds}")
         command.measures("--metric", entry.metric).option("--language", self.experiment.language)
-        return command.option("--seed", self.experiment.seeds[0]).settings("--set", entry.settings)
+        if entry.start:
+            command.reads("--start", [self.layout.generator(entry.start, WHOLE)])
+        command.option("--seed", self.experiment.seeds[0]).settings("--set", entry.settings)
+        if entry.fuse:
+            folder = self.layout.model(entry.fuse, self.experiment.seeds[0])
+            command.option("--set", f"fuse={json.dumps(folder)}").needs([folder])
+        return command
 
     def generate(self, candidates: str, split: str, shard: str) -> Command:
         entry = self.experiment.candidates[candidates]
@@ -79,9 +85,8 @@ class Jobs:
     def train_scorer(self, scorer: str, seed: str) -> Command:
         entry = self.experiment.scorers[scorer]
         kind = scorer_kind(str(entry.kind))
-        command = Command.of(
-            "train", "gecrank.pipeline.train_scorer", kind.scorer, kind.settings, kind.dev_score
-        )
+        code = filter(None, (kind.scorer, kind.settings, kind.dev_score))
+        command = Command.of("train", "gecrank.pipeline.train_scorer", *code)
         command.arguments.append(str(entry.kind))
         command.reads("--train", self.labels(entry.candidates, entry.train))
         command.reads("--dev", self.labels(entry.candidates, entry.dev))

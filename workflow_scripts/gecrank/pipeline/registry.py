@@ -13,12 +13,28 @@ T = TypeVar("T")
 class ScorerKind(NamedTuple):
     scorer: str
     settings: str
-    dev_score: str  # a DevScore; if `by_metric`, it also takes the keyword `metric`
+    # A DevScore, or None if nothing is learnt. If `by_metric`, it also takes the keyword `metric`.
+    dev_score: str | None
     by_metric: bool = False
     needs_edits: bool = False
 
 
 SCORERS = {
+    "bert-ged": ScorerKind(
+        "gecrank.scorers.baselines.classifiers:Detector",
+        "gecrank.scorers.baselines.settings:DetectorSettings",
+        "gecrank.scorers.token_metrics:dev_score",
+    ),
+    "bert-lm": ScorerKind(
+        "gecrank.scorers.baselines.masked:LanguageModel",
+        "gecrank.scorers.baselines.settings:EncoderSettings",
+        None,
+    ),
+    "bert-qe": ScorerKind(
+        "gecrank.scorers.baselines.classifiers:Estimator",
+        "gecrank.scorers.baselines.settings:EstimatorSettings",
+        "gecrank.scorers.baselines.targets:dev_score",
+    ),
     "btr": ScorerKind(
         "gecrank.scorers.btr.scorer:BTR",
         "gecrank.scorers.btr.settings:BTRSettings",
@@ -34,6 +50,17 @@ SCORERS = {
         "gecrank.scorers.baselines.nqe.scorer:NQE",
         "gecrank.scorers.baselines.nqe.settings:NQESettings",
         "gecrank.scorers.baselines.targets:dev_score",
+    ),
+    "r2l": ScorerKind(
+        "gecrank.scorers.baselines.right_to_left:RightToLeft",
+        "gecrank.scorers.baselines.settings:RightToLeftSettings",
+        "gecrank.scorers.baselines.targets:dev_score",
+    ),
+    "roberta": ScorerKind(
+        "gecrank.scorers.baselines.masked:Reranker",
+        "gecrank.scorers.baselines.settings:RerankerSettings",
+        "gecrank.selectors.threshold:dev_score",
+        by_metric=True,
     ),
     "verifier": ScorerKind(
         "gecrank.scorers.verifier.scorer:Verifier",
@@ -52,6 +79,7 @@ SELECTORS = {
     "argmax": "gecrank.selectors.argmax:Argmax",
     "coordinate-ascent": "gecrank.selectors.ranklib.selector:CoordinateAscent",
     "edits": "gecrank.selectors.edits.selector:EditSelection",
+    "rescore": "gecrank.selectors.rescore:Rescore",
     "threshold": "gecrank.selectors.threshold:Threshold",
     "top": "gecrank.selectors.top:Top",
     "vote": "gecrank.selectors.vote:Vote",

@@ -31,6 +31,8 @@ def train(
     def dev_score(gold: Sequence[Sentence], texts: Sequence[str]) -> float:
         return metric.corpus(metric.statistics(gold, texts)).value
 
+    if not corpora:
+        raise InputError("a generator needs --train, with corpora")
     if metric.name == "errant":
         raise InputError("training never loads spaCy: choose a generator by m2 or gleu")
     if start:

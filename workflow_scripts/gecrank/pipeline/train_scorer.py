@@ -31,14 +31,18 @@ def train(
     text: Sequence[Path] = (),
 ) -> None:
     entry = scorer_kind(kind)
+    if not entry.dev_score and (lists or dev):
+        raise InputError(f"{kind} learns nothing, so it takes neither --train nor --dev")
+    if entry.dev_score and not lists:
+        raise InputError(f"{kind} needs --train, with labelled candidates")
     for path in lists:
         next(_labelled([path]), None)  # refuse before any weights load
-    dev_score = resolve_name(entry.dev_score)
+    dev_score: Any = entry.dev_score and resolve_name(entry.dev_score)
     if entry.by_metric:
         dev_score = partial(dev_score, metric=make_metric(metric_name, language=language))
     data = TrainingData(
         train=lists,
-        dev=sample(_labelled(dev), settings.training.dev_sentences),
+        dev=sample(_labelled(dev), settings.training.dev_sentences) if dev else [],
         dev_score=dev_score,
         start=start,
         text=text,
