@@ -15,10 +15,11 @@ def fetch(experiment: Experiment) -> None:
         for corpus in experiment.corpora.values():
             if corpus.public:
                 deque(read_public(corpus.public), maxlen=0)
-    for entry in [*experiment.generators.values(), *experiment.scorers.values()]:
-        keys = ["fuse"] if entry.start else ["fuse", "model"]
-        for model in filter(None, map(entry.settings.get, keys)):
-            resolve(model)
+    for section in experiment.generators, experiment.scorers:
+        for entry in section.values():
+            keys = ["fuse"] if entry.start else ["fuse", "model"]
+            for model in filter(None, map(entry.settings.get, keys)):
+                resolve(model)
     if experiment.language == ENGLISH:
         model_folder()
     if any(system.selector == "coordinate-ascent" for system in experiment.systems.values()):
