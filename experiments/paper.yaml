@@ -33,7 +33,7 @@ generators:
     train: [clang8]
     dev: [conll13-test-cleaned]
     settings:
-      model: &t5-v1-1 google/t5-v1_1-base
+      model: &t5-v1-1 google/t5-v1_1-base@b5fc947a416ea3cb079532cb3c2bbadeb7f800fc
       training: &t5gec-training
         epochs: 20
         update_tokens: 1048576
@@ -62,7 +62,11 @@ scorers:
       model: &bert-base google-bert/bert-base-cased@cd5ef92a9fb2f889e972770a36d4ed042daf221e
       training: {dev_sentences: 6575}
   vernet-electra:
-    {<<: *learners, kind: vernet, settings: {<<: *bert, model: google/electra-base-discriminator}}
+    <<: *learners
+    kind: vernet
+    settings:
+      <<: *bert
+      model: google/electra-base-discriminator@1ae76a97c7e84a4e640876a07453fccd636f0667
   bert-lm: {settings: {model: *bert-base}}
   bert-gqe: {<<: *learners, kind: bert-qe, settings: {<<: *bert, target: grammaticality}}
   bert-qe: {<<: *learners, settings: *bert}

@@ -30,6 +30,7 @@ rule train_generator:
         processes=max(GPUS, 1),
     params:
         arguments=arguments(jobs.train_generator),
+        code=code(jobs.train_generator),
         checkpoints=layout.checkpoints("generators/{generator}/{part}"),
     shell:
         "gecrank train {params.arguments:q} --checkpoints {params.checkpoints:q}"
@@ -55,6 +56,7 @@ rule generate:
         gpu=GPUS_TO_SCORE,
     params:
         arguments=arguments(jobs.generate),
+        code=code(jobs.generate),
     shell:
         "gecrank generate {params.arguments:q} --threads {threads} --out {output:q} 2> {log:q}"
 
@@ -78,5 +80,6 @@ rule import_candidates:
         gpu=0,
     params:
         arguments=arguments(jobs.import_candidates),
+        code=code(jobs.import_candidates),
     shell:
         "gecrank import {params.arguments:q} --out {output:q} 2> {log:q}"

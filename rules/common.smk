@@ -2,7 +2,7 @@ import os
 import sys
 import sysconfig
 
-from gecrank.pipeline.code import PACKAGE
+from gecrank.pipeline.code import PACKAGE, fingerprint
 from gecrank.pipeline.experiment import load_experiment
 from gecrank.pipeline.jobs import Jobs
 from gecrank.pipeline.machine import visible_gpus
@@ -45,8 +45,12 @@ wildcard_constraints:
 
 
 def inputs(job):
-    """A job's data, and the source files whose change should rerun it."""
-    return unpack(lambda wildcards: job(**wildcards).inputs)
+    return lambda wildcards: job(**wildcards).inputs
+
+
+def code(job):
+    """A checksum of the modules that a job imports, whose changes Snakemake would miss."""
+    return lambda wildcards: fingerprint(job(**wildcards).modules)
 
 
 def arguments(job):

@@ -24,6 +24,7 @@ rule train_scorer:
         processes=max(GPUS, 1),
     params:
         arguments=arguments(jobs.train_scorer),
+        code=code(jobs.train_scorer),
         checkpoints=layout.checkpoints("models/{scorer}/seed{seed}"),
     shell:
         "gecrank train {params.arguments:q} --checkpoints {params.checkpoints:q}"

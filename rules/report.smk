@@ -39,6 +39,7 @@ rule measure:
         gpu=0,
     params:
         arguments=arguments(jobs.measure),
+        code=code(jobs.measure),
     shell:
         "gecrank measure {params.arguments:q} --threads {threads} --out {output:q} 2> {log:q}"
 
@@ -62,6 +63,7 @@ rule attend:
         gpu=0,
     params:
         arguments=arguments(jobs.attend),
+        code=code(jobs.attend),
     shell:
         "gecrank attend {params.arguments:q} --out {output:q} 2> {log:q}"
 
@@ -85,5 +87,6 @@ rule report:
         gpu=0,
     params:
         arguments=arguments(jobs.report),
+        code=code(jobs.report),
     shell:
         "gecrank report {params.arguments:q} --out {output:q} 2> {log:q}"

@@ -23,5 +23,6 @@ rule score:
         gpu=GPUS_TO_SCORE,
     params:
         arguments=arguments(jobs.score),
+        code=code(jobs.score),
     shell:
         "gecrank score {params.arguments:q} --out {output:q} 2> {log:q}"

@@ -1,14 +1,14 @@
 import re
-from pkgutil import resolve_name
 
 import pytest
 
 from gecrank import InputError
 from gecrank.pipeline import config as schema
 from gecrank.pipeline.experiment import load_experiment
-from gecrank.pipeline.layers import merged, parse_yaml, read_layer
-from gecrank.pipeline.registry import GENERATOR, GENERATOR_SETTINGS, SCORERS
+from gecrank.pipeline.layers import merged, parse_yaml, read_layer, settings_class
+from gecrank.pipeline.registry import GENERATOR, SCORERS
 from gecrank.pipeline.resolved import Experiment
+from gecrank.pipeline.resolving import kind_defaults
 from tests.workflow.project import ROOT
 
 
@@ -56,7 +56,7 @@ def test_a_bad_config_gets_one_line(override, message):
 
 def test_a_repeated_key_is_refused(tmp_path):
     (tmp_path / "twice.yaml").write_text("systems:\n  a: {}\n  a: {}\n")
-    with pytest.raises(InputError, match="line 3: .*'a' is given twice"):
+    with pytest.raises(InputError, match=r"line 3: .*'a' is given twice"):
         read_layer(tmp_path / "twice.yaml")
 
 
@@ -100,8 +100,23 @@ def test_the_stored_experiment_reads_back(tmp_path):
 
 @pytest.mark.parametrize("kind", [GENERATOR, *SCORERS])
 def test_config_yaml_shows_every_model_setting_with_its_default(kind):
-    settings = resolve_name(GENERATOR_SETTINGS if kind == GENERATOR else SCORERS[kind].settings)
-    assert read_layer(ROOT / "config.yaml")["defaults"][kind] == settings().model_dump(mode="json")
+    config = schema.Config.parse(read_layer(ROOT / "config.yaml"), "config.yaml")
+    assert kind_defaults(config, kind) == settings_class(kind)().model_dump(mode="json")
+
+
+def test_shared_training_settings_reach_every_stage():
+    experiment = load("{training: {precision: fp32}, defaults: {vernet: {training: {clip: 2}}}}")
+    btr, vernet = (experiment.scorers[name].settings for name in ("btr", "vernet"))
+    assert btr["pretraining"]["precision"] == vernet["training"]["precision"] == "fp32"
+    assert (btr["training"]["clip"], vernet["training"]["clip"]) == (None, 2)
+
+
+@pytest.mark.parametrize("name", ["demo", "small", "paper"])
+def test_shipped_models_are_pinned_by_revision(name):
+    experiment = load(f"experiment: {name}")
+    entries = [*experiment.generators.values(), *experiment.scorers.values()]
+    models = {entry.settings["model"] for entry in entries if "model" in entry.settings}
+    assert models and all(re.search("@[0-9a-f]{40}$", model) for model in models), models
 
 
 @pytest.mark.parametrize("section", ["corpora", "generators", "candidates", "scorers", "systems"])

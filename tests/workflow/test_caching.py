@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from gecrank.pipeline.code import PACKAGE
+from gecrank.pipeline.code import PACKAGE, source_files
 from gecrank.pipeline.experiment import load_experiment
 from gecrank.pipeline.jobs import Jobs
 from gecrank.pipeline.layers import merged
@@ -91,7 +91,9 @@ def test_each_rule_declares_the_code_that_it_imports(finished):
     for arguments, modules in finished.commands():
         output = arguments[arguments.index("--out") + 1]
         seen.add(arguments[0])
-        listed = {os.path.relpath(file, PACKAGE) for file in declared[output].inputs["code"]}
+        listed = {
+            os.path.relpath(file, PACKAGE) for file in source_files(*declared[output].modules)
+        }
         imported = {
             os.path.relpath(file, finished.package)
             for name, file in modules.items()

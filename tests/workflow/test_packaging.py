@@ -4,6 +4,7 @@ import sys
 
 import yaml
 
+from gecrank.pipeline.code import PACKAGE
 from tests.workflow.project import ROOT
 
 
@@ -22,8 +23,12 @@ def test_the_wheel_runs_the_workflow_in_an_empty_folder(tmp_path):
         return done.stdout + done.stderr
 
     plan = workflow("--dry-run")
-    assert f"{tmp_path}/site/gecrank/report/page_data" in plan
-    assert str(ROOT / "workflow_scripts") not in plan
+    assert f"{tmp_path}/site/gecrank/workflow/profiles/default" in plan
+    assert "results/demo/report.html" in plan
+    assert all(
+        (tmp_path / "site" / file.relative_to(PACKAGE.parent)).exists()
+        for file in PACKAGE.glob("**/*_data/*")
+    )
     workflow("corpora")
     assert (empty / "results/demo/corpora/demo-test.parquet").is_file()
 

@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     files = {"type": Path, "action": "extend", "nargs": "+", "default": [], "metavar": "FILE"}
     add("kind", choices=[GENERATOR, *SCORERS], metavar="KIND", help="%(choices)s")
-    add("--train", required=True, help="labelled candidates; for a generator, corpora", **files)
+    add("--train", help="labelled candidates; for a generator, corpora", **files)
     add("--dev", help="the same, to choose the best checkpoint on", **files)
     add("--text", help="plain text to pre-train on", **files)
     add("--start", type=Path, metavar="DIR", help="a trained model to start from")

@@ -1,6 +1,5 @@
 """VERNet's attention on a few sentences, as JSON."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
@@ -8,8 +7,7 @@ from typing import Self
 from pydantic import Field, NonNegativeInt, model_validator
 
 from gecrank.formats.text import write_lines
-from gecrank.formats.version import FORMAT_VERSION, require_readable
-from gecrank.runtime.errors import InputError
+from gecrank.formats.version import FORMAT_VERSION, read_versioned_json
 from gecrank.runtime.settings import Settings
 
 
@@ -46,10 +44,4 @@ def write_attention(path: Path, sentences: Iterable[Attention]) -> None:
 
 
 def read_attention(path: Path) -> list[Attention]:
-    try:
-        values = json.loads(path.read_bytes())
-    except ValueError as error:
-        raise InputError(f"not valid JSON: {error}", path) from None
-    if isinstance(values, dict):
-        require_readable(values.get("format", FORMAT_VERSION), path)
-    return _File.parse(values, str(path)).sentences
+    return _File.parse(read_versioned_json(path), str(path)).sentences

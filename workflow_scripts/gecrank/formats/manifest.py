@@ -1,11 +1,10 @@
 """The JSON file that says what a model or system folder holds."""
 
-import json
 from pathlib import Path
 from typing import ClassVar, Self
 
 from gecrank import __version__
-from gecrank.formats.version import FORMAT_VERSION, require_readable
+from gecrank.formats.version import FORMAT_VERSION, read_versioned_json
 from gecrank.runtime.errors import InputError
 from gecrank.runtime.settings import Settings
 
@@ -24,11 +23,4 @@ class Manifest(Settings):
         path = folder / cls.file_name
         if not path.is_file():
             raise InputError(f"not a {path.stem} folder: it has no {path.name}", folder)
-        try:
-            values = json.loads(path.read_bytes())
-        except ValueError as error:
-            raise InputError(f"not valid JSON: {error}", path) from None
-        # The version comes first, since a newer file may have keys that are unknown here.
-        if isinstance(values, dict):
-            require_readable(values.get("format", FORMAT_VERSION), path)
-        return cls.parse(values, str(path))
+        return cls.parse(read_versioned_json(path), str(path))

@@ -1,6 +1,8 @@
 """The version of everything that users store: Parquet files and system folders."""
 
+import json
 from pathlib import Path
+from typing import Any
 
 from gecrank.runtime.errors import InputError
 
@@ -14,3 +16,14 @@ def require_readable(version: object, path: Path) -> None:
             " upgrade gecrank",
             path,
         )
+
+
+def read_versioned_json(path: Path) -> Any:
+    """The version is checked first, since a newer file may have keys that are unknown here."""
+    try:
+        values = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"not valid JSON: {error}", path) from None
+    if isinstance(values, dict):
+        require_readable(values.get("format", FORMAT_VERSION), path)
+    return values

@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from gecrank.formats.manifest import Manifest
-from gecrank.modeling.settings import Training
+from gecrank.modeling.settings import T5, Training
 from gecrank.runtime.settings import Settings
 
 MAX_BEAMS = 100
@@ -22,7 +22,7 @@ class Framing(Settings):
 
 
 class GeneratorSettings(Framing):
-    model: str = "google-t5/t5-base"
+    model: str = T5
     fuse: str | None = None  # an encoder, kept frozen, that every layer of a T5 also attends to
     drop_net: float = Field(default=0.3, ge=0, le=1)  # how often a fused layer trains one attention
     training: Training = Training(

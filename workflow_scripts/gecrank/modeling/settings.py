@@ -10,6 +10,11 @@ from gecrank.runtime.settings import Settings
 
 Precision = Literal["auto", "fp32", "bf16"]
 
+# Default models, each pinned to a revision.
+BERT = "google-bert/bert-base-cased@cd5ef92a9fb2f889e972770a36d4ed042daf221e"
+ROBERTA = "FacebookAI/roberta-base@e2da8e2f811d1448a5b465c236feacd80ffbac7b"
+T5 = "google-t5/t5-base@a9723ea7f1b39c1eae772870f3b547bf6ef7e6c1"
+
 
 class Training(Settings):
     """One run of the training loop."""

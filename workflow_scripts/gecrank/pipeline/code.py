@@ -1,14 +1,29 @@
 """The source files that a stage runs, so that editing one reruns just the stages that use it."""
 
 import ast
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
 
 
-def source_files(*modules: str) -> list[str]:
+def fingerprint(modules: Sequence[str]) -> str:
+    """Follows content alone, so that a new checkout of the same code is no change."""
+    # The names stand for the registry, so that adding a scorer to it retrains no other.
+    files = (file for file in source_files(*modules) if file != PACKAGE / "pipeline/registry.py")
+    return hashlib.sha256(" ".join(modules).encode() + b"".join(map(_checksum, files))).hexdigest()[
+        :16
+    ]
+
+
+@cache
+def _checksum(file: Path) -> bytes:
+    return hashlib.sha256(file.read_bytes()).digest()
+
+
+def source_files(*modules: str) -> list[Path]:
     """The files of `modules` (or `module:name` paths), all they import, and their data."""
     pending = [module.partition(":")[0] for module in modules]
     if missing := [module for module in pending if _file(module) is None]:
@@ -19,7 +34,7 @@ def source_files(*modules: str) -> list[str]:
         if path and path not in found:
             found.add(path)
             pending += _imports(path)
-    return sorted(str(file) for path in found for file in (path, *_data(path)))
+    return sorted(file for path in found for file in (path, *_data(path)))
 
 
 @cache

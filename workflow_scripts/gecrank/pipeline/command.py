@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from gecrank.pipeline.code import source_files
-
 
 @dataclass
 class Command:
@@ -51,8 +49,8 @@ class Command:
         return self.needs(file for value in values.values() for file in named_files(value))
 
     @property
-    def inputs(self) -> dict[str, list[str]]:
-        return {"data": list(dict.fromkeys(self.files)), "code": source_files(*self.modules)}
+    def inputs(self) -> list[str]:
+        return list(dict.fromkeys(self.files))
 
 
 def named_files(setting: object) -> list[Path]:

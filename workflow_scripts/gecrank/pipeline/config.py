@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from gecrank.modeling.settings import Precision
 from gecrank.runtime.settings import Settings
 
 T = TypeVar("T")
@@ -125,6 +126,7 @@ class Config(Settings):
     data: Path | None
     language: str = Field(pattern=r"^[a-z]{2,3}$")
     seeds: Many[NonNegativeInt] = Field(min_length=1)
+    precision: Precision
     threads: PositiveInt
     gpus: NonNegativeInt | Literal["auto"]
     corpora: Entries[CorpusConfig]
@@ -133,4 +135,5 @@ class Config(Settings):
     scorers: Entries[ScorerConfig]
     systems: Entries[SystemConfig]
     test: Entries[Many[MetricName]]
+    training: dict[str, Any]
     defaults: Entries[dict[str, Any]]

@@ -96,9 +96,8 @@ class Jobs:
         elif entry.start:
             command.reads("--start", [self.layout.model(entry.start, seed)])
         if kind.by_metric:
-            command.measures("--metric", entry.metric).option(
-                "--language", self.experiment.language
-            )
+            command.measures("--metric", entry.metric)
+            command.option("--language", self.experiment.language)
         return command.option("--seed", seed).settings("--set", entry.settings)
 
     def score(self, scorer: str, seed: str, candidates: str, split: str, shard: str) -> Command:
@@ -107,6 +106,7 @@ class Jobs:
         table = self.layout.labels if kind.needs_edits else self.candidates
         command = Command.of("score", kind.scorer, kind.settings)
         command.reads(None, [table(candidates, split, shard)])
+        command.option("--precision", self.experiment.precision)
         return command.reads("--model", [self.layout.model(scorer, seed)])
 
     def tune(self, system: str, run: str) -> Command:
@@ -179,9 +179,8 @@ class Jobs:
         """A command that reads a system's labelled candidates and their stored scores."""
         entry = self.experiment.systems[system]
         selector = [] if entry.selector == ORACLE else [SELECTORS[entry.selector]]
-        command = Command.of(cli_module, *selector).reads(
-            None, self.labels(entry.candidates, splits)
-        )
+        command = Command.of(cli_module, *selector)
+        command.reads(None, self.labels(entry.candidates, splits))
         for scorer in entry.scorers:
             scores = (
                 self.layout.scores(scorer, seed, entry.candidates, split, shard)

@@ -9,6 +9,7 @@ import yaml
 
 from gecrank.pipeline.registry import GENERATOR, GENERATOR_SETTINGS, scorer_kind
 from gecrank.runtime.errors import InputError
+from gecrank.runtime.settings import Settings
 
 
 class _Loader(yaml.SafeLoader):
@@ -52,7 +53,11 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
     return result
 
 
+def settings_class(kind: str) -> type[Settings]:
+    return resolve_name(GENERATOR_SETTINGS if kind == GENERATOR else scorer_kind(kind).settings)
+
+
 def model_settings(kind: str, *layers: Mapping[str, Any], where: str) -> Any:
     """The settings of a generator or scorer: its own defaults under `layers`."""
-    schema = resolve_name(GENERATOR_SETTINGS if kind == GENERATOR else scorer_kind(kind).settings)
+    schema = settings_class(kind)
     return schema.parse(merged(schema().model_dump(), *layers), where)

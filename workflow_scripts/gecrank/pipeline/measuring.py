@@ -36,7 +36,9 @@ def measure(folder: Path, threads: int = 1) -> Iterator[Row]:
             )
             counted = _count(evaluator.metric, gold, outputs)
             for system in systems:
-                signature = evaluator.signature(evaluator.read(outputs[system, experiment.seeds[0]]))
+                signature = evaluator.signature(
+                    evaluator.read(outputs[system, experiment.seeds[0]])
+                )
                 row = _row(experiment, system, split, evaluator.metric, counted)
                 yield {**row, "signature": signature}
 

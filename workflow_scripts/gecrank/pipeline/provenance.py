@@ -49,7 +49,7 @@ def config(experiment: Experiment) -> dict[str, Any]:
 
 
 def model(name: str, entry: GeneratorConfig | ScorerConfig, folder: str) -> Model:
-    start, text = (entry.start, entry.text) if isinstance(entry, ScorerConfig) else (None, [])
+    text = entry.text if isinstance(entry, ScorerConfig) else []
     given, _, pinned = str(entry.settings.get("model") or "").partition("@")
     origin = {"name": given, "revision": pinned or None}
     try:
@@ -58,7 +58,7 @@ def model(name: str, entry: GeneratorConfig | ScorerConfig, folder: str) -> Mode
         stages = read_history(Path(folder)) if Path(folder, HISTORY).exists() else []
     except (ValueError, LookupError, TypeError):
         raise InputError(f"its {HISTORY} or {ORIGIN} is damaged", folder) from None
-    source = start or without_paths(origin["name"])
+    source = entry.start or without_paths(origin["name"])
     return Model(name, source, origin["revision"], entry.train, entry.dev, text, stages)
 
 

@@ -1,34 +1,33 @@
 """An experiment with every default, stand-in and baseline written out."""
 
-import json
 from pathlib import Path
 from typing import Any, Self
 
+from gecrank.formats.version import read_versioned_json
+from gecrank.modeling.settings import Precision
 from gecrank.pipeline.config import Config
 from gecrank.pipeline.layout import WHOLE, Layout
 from gecrank.pipeline.registry import ORACLE
-from gecrank.runtime.errors import InputError
 
 
 class Experiment(Config):
+    precision: Precision = "auto"
     substitutions: list[str] = []
     # The defaults are folded into each model's settings, and the machine changes no result.
+    training: dict[str, Any] = {}
     defaults: dict[str, dict[str, Any]] = {}
     threads: int = 1
     gpus: Any = 0
 
     def to_json(self) -> str:
-        return self.model_dump_json(indent=1, exclude={"defaults", "extends", "threads", "gpus"})
+        folded = {"training", "defaults", "extends", "threads", "gpus"}
+        return self.model_dump_json(indent=1, exclude=folded)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         """Open the results folder of an experiment."""
         path = Path(Layout(str(folder)).experiment)
-        try:
-            values = json.loads(path.read_bytes())
-        except ValueError as error:
-            raise InputError(f"not valid JSON: {error}", path) from None
-        return cls.parse(values, str(path))
+        return cls.parse(read_versioned_json(path), str(path))
 
     @property
     def layout(self) -> Layout:

@@ -27,6 +27,7 @@ from gecrank.scorers.baselines.settings import EncoderSettings, RerankerSettings
 from gecrank.scorers.btr.masking import mask_rows
 from gecrank.scorers.btr.pll import Block, Passage, pseudo_log_likelihoods
 from gecrank.scorers.btr.scoring import LOG_FLOOR
+from gecrank.scorers.btr.tasks import piece_losses
 from gecrank.scorers.vernet.graphs import CONTEXT, MARK, MARK_BITS
 
 
@@ -138,12 +139,8 @@ class Reranker(MaskedScorer, TunedScorer):
         masked = mask_rows(texts, self.settings.mask_rate, self.mask, self._ordinary, random)
         ids[places] = masked.ids
         logits = self.model(ids, lengths, splits, places[masked.chosen], compute)
-        log_probs, own = logits.float().log_softmax(1), compute.put(masked.targets)[:, None]
-        likely = log_probs.gather(1, own)[:, 0]
-        if not is_gold.all():
-            unlikely = log_probs.scatter(1, own, -math.inf).logsumexp(1)  # log(1 - p)
-            likely = likely.where(compute.put(is_gold.repeat(masked.counts) > 0), unlikely)
-        return Loss(-likely.clamp(min=LOG_FLOOR).sum(), len(likely))
+        losses = piece_losses(logits, masked.targets, is_gold.repeat(masked.counts), compute)
+        return Loss(losses.sum(), len(losses))
 
     def score(self, beams: Sequence[Beam]) -> list[Scores]:
         means = self.mean_log_probs(beams, list(map(self.reader.pairs, beams)))

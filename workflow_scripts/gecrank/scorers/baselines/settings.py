@@ -5,14 +5,14 @@ from typing import Literal
 from pydantic import Field, NonNegativeInt, PositiveFloat
 
 from gecrank.generation.settings import GeneratorSettings
-from gecrank.modeling.settings import Training
+from gecrank.modeling.settings import BERT, ROBERTA, Training
 from gecrank.runtime.settings import Settings
 
 _GENERATOR = GeneratorSettings()
 
 
 class EncoderSettings(Settings):
-    model: str = "google-bert/bert-base-cased"  # a BERT, ELECTRA, RoBERTa or XLM-R encoder
+    model: str = BERT  # a BERT, ELECTRA, RoBERTa or XLM-R encoder
     window: int | None = Field(default=None, ge=16)  # pieces read at once; by default, the model's
 
 
@@ -30,7 +30,7 @@ class EstimatorSettings(TunedSettings):
 
 
 class RerankerSettings(TunedSettings):
-    model: str = "FacebookAI/roberta-base"  # any encoder with a masked-language-model head
+    model: str = ROBERTA  # any encoder with a masked-language-model head
     negatives: NonNegativeInt = 0  # wrong candidates a source, whose pieces are made unlikely
     mask_rate: float = Field(default=0.15, gt=0, le=1)  # share of a row's pieces to recover
 

@@ -23,7 +23,7 @@ class Pretraining(FineTuning):
 
 
 class BTRSettings(Settings):
-    model: str = "google/t5-v1_1-base"  # unless training starts from a generator
+    model: str = "google/t5-v1_1-base@b5fc947a416ea3cb079532cb3c2bbadeb7f800fc"
     pretraining: Pretraining | None = Pretraining()
     training: FineTuning = FineTuning()
     negatives: NonNegativeInt = 20  # the paper's a_train

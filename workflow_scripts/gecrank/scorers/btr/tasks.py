@@ -54,10 +54,16 @@ def row_losses(model: T5, rows: Rows, compute: Compute, floor: float = LOG_FLOOR
     positions = chosen - offsets(lengths)[owners]
     reads = Reads(compute.put(chosen + owners), compute.put(positions), layouts(counts))
     states = model.decode(shifted, layouts(lengths + 1), memory, causal=False, reads=reads)
-    logits, wanted = model.logits(states).float(), compute.put(targets)[:, None]
+    return piece_losses(model.logits(states), targets, rows.is_gold[owners], compute, floor)
+
+
+def piece_losses(
+    logits: Tensor, targets: Ints, is_gold: Ints, compute: Compute, floor: float = LOG_FLOOR
+) -> Tensor:
+    logits, wanted = logits.float(), compute.put(targets)[:, None]
     # Through the log-odds, 1 - p stays accurate where p itself would round to 1.
     odds = logits.gather(1, wanted)[:, 0] - logits.scatter(1, wanted, -math.inf).logsumexp(1)
-    signed = odds * compute.put(np.where(rows.is_gold[owners], -1, 1).astype(np.float32))
+    signed = odds * compute.put(np.where(is_gold, -1, 1).astype(np.float32))
     return functional.softplus(signed).clamp(max=-floor)
 
 

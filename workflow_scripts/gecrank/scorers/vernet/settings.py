@@ -2,12 +2,12 @@
 
 from pydantic import Field
 
-from gecrank.modeling.settings import Training
+from gecrank.modeling.settings import BERT, Training
 from gecrank.runtime.settings import Settings
 
 
 class VERNetSettings(Settings):
-    model: str = "google-bert/bert-base-cased"
+    model: str = BERT
     # Eq. 2 has a learned matrix, which the authors' released model leaves out.
     interaction_matrix: bool = False
     # Pieces in a source and candidate together, past which they are read in windows.
