@@ -135,9 +135,11 @@ defaults: # for each kind of model
       weight_decay: 0
 
   verifier:
-    model: FacebookAI/roberta-base # a folder, NAME or NAME@REVISION
+    model: FacebookAI/roberta-base@e2da8e2f811d1448a5b465c236feacd80ffbac7b
     context: 1 # source words on each side of an edit, in its branch
-    hide: false
+    hide: true # a branch does not attend to the source words that it stands for
+    frozen: 0 # share of lower layers kept fixed, with the embeddings
+    dropout: 0.1 # of the encoder; 0 suits a single epoch
     training:
       epochs: 4
       update_tokens: 4000

@@ -13,7 +13,7 @@ from gecrank.modeling.vocabulary import Vocabulary
 from gecrank.runtime.errors import InputError
 from gecrank.scorers.base import TrainingData
 from gecrank.scorers.verifier.dev_score import dev_score
-from gecrank.scorers.verifier.examples import examples
+from gecrank.scorers.verifier.examples import EDIT_TARGETS, examples
 from gecrank.scorers.verifier.rows import Layout
 from gecrank.scorers.verifier.scorer import HEADS, Verifier
 from gecrank.scorers.verifier.settings import VerifierSettings
@@ -60,7 +60,7 @@ def test_training_can_go_on_from_a_trained_verifier(trained, tmp_path):
 
 
 @pytest.mark.parametrize("repeats", [1, 12], ids=["one-window", "several-windows"])
-def test_an_edits_score_does_not_depend_on_other_edits_or_sentences(trained, repeats):
+def test_the_plain_logits_do_not_depend_on_other_edits_or_sentences(trained, repeats):
     verifier, source = load(trained), " ".join(["The owl see an bread"] * repeats)
     end = 5 * repeats
     edits = [Edit(0, 0, "The"), Edit(0, end, ""), Edit(2, 3, "sees"), Edit(3, 4, "")]
@@ -71,7 +71,8 @@ def test_an_edits_score_does_not_depend_on_other_edits_or_sentences(trained, rep
     assert len({together.edits[edit.key] for edit in edits}) == len(edits)
     for edit in [*edits, crowd[-1]]:
         (alone,) = verifier.score([proposing(source, [edit])])
-        assert alone.edits[edit.key] == pytest.approx(together.edits[edit.key], abs=1e-4)
+        found, expected = (each.edits[edit.key][:EDIT_TARGETS] for each in (alone, together))
+        assert found == pytest.approx(expected, abs=1e-4)
 
 
 def test_lists_with_no_edits_and_empty_sources_are_scored(trained):
@@ -98,7 +99,7 @@ def test_targets_tell_a_right_edit_from_a_part_and_a_half():
     texts = ["The owl sees water", "The owl sees bread", "The owl sees snow", "an owl see bread"]
     beam = tiny.labelled_beam("The owl see bread", texts, texts[:1])
     (example,) = examples(beam, Layout(Vocabulary(tiny.model("bert")), 512, 1))
-    targets = example.parts[2].reshape(4, -1).astype(int).tolist()
+    targets = example.parts[3].reshape(4, -1).astype(int).tolist()
     assert dict(zip((edit.correction for edit in pool_edits(beam)), targets, strict=True)) == {
         "sees water": [1, 1, 1, 1],
         "sees": [0, 0, 1, 1],

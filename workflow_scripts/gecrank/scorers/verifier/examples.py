@@ -9,19 +9,24 @@ from gecrank.formats.records import Beam
 from gecrank.modeling.store import Example
 from gecrank.runtime.errors import InputError
 from gecrank.scorers.verifier.rows import KINDS, Layout, kind_of
+from gecrank.scorers.verifier.support import support
 
 # The edit is correct; it is annotated with this very span; a reference holds all of its change;
 # it comes closer to a reference. Metrics differ in which of these they reward.
 EDIT_TARGETS = 4
 # The word needs a replacement, a deletion, an insertion before it; it needs any of them.
 WORD_TARGETS = len(KINDS) + 1
+UNSCORED_EVERY = (
+    5  # one list in so many is shown without its scores, since some generators give none
+)
 
 
 def examples(beam: Beam, layout: Layout) -> Iterator[Example]:
-    """The parts are the pieces, the anchors, the edits' targets, and (piece, targets) by word."""
+    """The parts are the pieces, the anchors, the edits' support and targets, and the words'."""
     if not beam.references:
         raise InputError("the training candidates have no gold; run `gecrank label` with it")
-    edits, correct, annotated = list(pool_edits(beam)), correct_edits(beam), annotated_edits(beam)
+    pool, correct, annotated = pool_edits(beam), correct_edits(beam), annotated_edits(beam)
+    edits, backing = list(pool), support(beam, pool, beam.sentence_id % UNSCORED_EVERY > 0)
     targets = []
     for edit, steps in zip(edits, progress(beam.source, edits, beam.references), strict=True):
         is_correct = edit.key in correct
@@ -36,6 +41,7 @@ def examples(beam: Beam, layout: Layout) -> Iterator[Example]:
         parts = (
             row.pieces,
             row.anchors,
+            backing[row.edits].view(np.int32),
             [targets[index] for index in row.edits],
             np.column_stack([places, errors[words]]),
         )

@@ -1,12 +1,14 @@
 """The encoder with its two heads, and their loss."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
+from torch.nn.functional import gelu
 
 from gecrank.modeling.batching import Ints, offsets
 from gecrank.modeling.devices import Compute
@@ -16,6 +18,7 @@ from gecrank.modeling.store import Example
 from gecrank.modeling.updates import Loss
 from gecrank.scorers.verifier.examples import EDIT_TARGETS, WORD_TARGETS
 from gecrank.scorers.verifier.rows import ANCHORS, PIECE_COLUMNS, ROLES
+from gecrank.scorers.verifier.support import SUPPORT_COLUMNS
 
 DETECTION_WEIGHT = 0.125  # of each word's target, against all of an edit's
 SOURCE_START = 4  # the anchor where an edit starts in the source
@@ -26,13 +29,20 @@ class Batch(NamedTuple):
     pieces: Tensor  # [pieces, PIECE_COLUMNS]
     anchors: Tensor  # [edits, ANCHORS], counted from the batch's first piece
     kinds: Tensor  # [edits]
+    support: Tensor  # [edits, SUPPORT_COLUMNS]
 
 
-def collate(pieces: Sequence[Ints], anchors: Sequence[Ints], compute: Compute) -> Batch:
+def collate(
+    pieces: Sequence[Ints],
+    anchors: Sequence[Ints],
+    support: Sequence[NDArray[Any]],
+    compute: Compute,
+) -> Batch:
     packing = Packing([each.size // PIECE_COLUMNS for each in pieces], compute)
     grid = np.concatenate(pieces).reshape(-1, PIECE_COLUMNS)
     edits = compute.put(_shifted(anchors, ANCHORS + 1, ANCHORS, packing))
-    return Batch(packing, compute.put(grid), edits[:, :ANCHORS], edits[:, ANCHORS])
+    backing = compute.put(np.concatenate(support).view(np.float32)).view(-1, SUPPORT_COLUMNS)
+    return Batch(packing, compute.put(grid), edits[:, :ANCHORS], edits[:, ANCHORS], backing)
 
 
 def _shifted(tables: Sequence[Ints], width: int, places: int, packing: Packing) -> Ints:
@@ -50,13 +60,18 @@ class Heads(nn.Module):
         super().__init__()
         width = encoder.width
         self.roles = nn.Parameter(torch.zeros(len(ROLES), encoder.words.embedding_dim))
-        self.edit = nn.Sequential(
-            nn.Dropout(0.1),
-            nn.Linear(ANCHORS * width, width),
-            nn.GELU(),
-            nn.Linear(width, EDIT_TARGETS),
-        )
+        self.text = nn.Linear(ANCHORS * width, width)
+        self.plain = nn.Linear(width, EDIT_TARGETS)
+        self.support = nn.Linear(SUPPORT_COLUMNS, width)
+        self.informed = nn.Linear(width, EDIT_TARGETS)
         self.word = nn.Linear(width, WORD_TARGETS)
+
+    def edit(self, anchored: Tensor, support: Tensor) -> Tensor:
+        """The targets' logits from the text alone, then from the text and the beam's support."""
+        text = self.text(anchored)
+        informed = self.informed(gelu(text + self.support(support)))
+        # It starts at the logit of the edit's share, and so learns what the generator gets wrong.
+        return torch.cat([self.plain(gelu(text)).float(), informed + support[:, 1:2] - 0.5], 1)
 
 
 class Network(nn.Module):
@@ -82,7 +97,17 @@ class Network(nn.Module):
 
     def edit_logits(self, states: Tensor, batch: Batch) -> Tensor:
         anchored = states.index_select(0, batch.anchors.flatten())
-        return self.heads.edit(anchored.view(-1, ANCHORS * states.shape[1])).float()
+        return self.heads.edit(anchored.view(-1, ANCHORS * states.shape[1]), batch.support)
+
+    def prepare(self, frozen_share: float, dropout: float) -> None:
+        """Set the dropout, and stop the embeddings and this share of the layers from learning."""
+        encoder = self.encoder
+        if frozen := round(frozen_share * len(encoder.layers)):
+            encoder.requires_grad_(False).layers[frozen:].requires_grad_(True)
+            self.heads.roles.requires_grad_(False)
+        encoder.dropout.p = dropout
+        for layer in encoder.layers:
+            layer.dropout.p = layer.attention_dropout = dropout
 
     def logits(self, states: Tensor, batch: Batch) -> Tensor:
         """Per edit: its own targets, then an error of its kind and any error where it starts."""
@@ -91,13 +116,15 @@ class Network(nn.Module):
         return torch.cat([self.edit_logits(states, batch), of_kind, detected[:, -1:]], 1)
 
     def loss(self, batch: Sequence[Example], compute: Compute, random: np.random.Generator) -> Loss:
-        pieces, anchors, targets, words = zip(*(each.parts for each in batch), strict=True)
-        inputs = collate(pieces, anchors, compute)
+        pieces, anchors, support, targets, words = zip(*(each.parts for each in batch), strict=True)
+        inputs = collate(pieces, anchors, support, compute)
         states = self(inputs)
         wanted = compute.put(np.concatenate(targets)).view(-1, EDIT_TARGETS).float()
         errors = compute.put(_shifted(words, 1 + WORD_TARGETS, 1, inputs.packing))
         detected = self.heads.word(states.index_select(0, errors[:, 0])).float()
-        editing = cross_entropy(self.edit_logits(states, inputs), wanted, reduction="sum")
+        editing = cross_entropy(
+            self.edit_logits(states, inputs), wanted.repeat(1, 2), reduction="sum"
+        )
         detection = cross_entropy(detected, errors[:, 1:].float(), reduction="sum")
-        total = editing / EDIT_TARGETS + DETECTION_WEIGHT * detection
+        total = editing / (2 * EDIT_TARGETS) + DETECTION_WEIGHT * detection
         return Loss(total, len(inputs.pieces))

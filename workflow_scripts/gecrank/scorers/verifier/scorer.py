@@ -23,6 +23,7 @@ from gecrank.scorers.verifier.examples import examples
 from gecrank.scorers.verifier.network import Network, collate
 from gecrank.scorers.verifier.rows import Layout
 from gecrank.scorers.verifier.settings import VerifierSettings
+from gecrank.scorers.verifier.support import support
 
 HEADS = "heads.safetensors"
 HEAD_RATE = 5  # new weights learn this much faster than pretrained ones
@@ -45,6 +46,7 @@ class Verifier:
         start = pretrained.resolve(data.start or settings.model)
         torch.manual_seed(job.seed)
         network, layout = _build(start.folder, settings, (start.folder / HEADS).exists())
+        network.prepare(settings.frozen, settings.dropout)
         layout.vocabulary.require_coverage((beam.source for beam in beams()), start.name)
         store = Store(
             (each for beam in beams() for each in examples(beam, layout)), job.checkpoints
@@ -59,7 +61,7 @@ class Verifier:
             settings.training,
             job,
             dev_score=dev_score if data.dev else None,
-            identity=(settings.context, data.dev),
+            identity=(settings.model_dump(exclude={"model", "training"}), data.dev),
             rates={"heads.": HEAD_RATE},
         )
         network.encoder.save(out)
@@ -78,6 +80,7 @@ class Verifier:
     def score(self, beams: Sequence[Beam]) -> list[Scores]:
         voters = list(map(pool_edits, beams))
         pools = list(map(list, voters))
+        backing = list(map(support, beams, voters))
         rows = [
             (sentence, row)
             for sentence, (beam, pool) in enumerate(zip(beams, pools, strict=True))
@@ -90,7 +93,9 @@ class Verifier:
             for indices in self.compute.batches([len(row.pieces) for _, row in rows]):
                 chosen = [rows[index] for index in indices]
                 pieces, anchors = zip(*(row[:2] for _, row in chosen), strict=True)
-                batch = collate(pieces, anchors, self.compute)
+                batch = collate(
+                    pieces, anchors, [backing[at][row.edits] for at, row in chosen], self.compute
+                )
                 logits.append(self.network.logits(self.network(batch), batch))
                 keys += [(at, pools[at][edit].key) for at, row in chosen for edit in row.edits]
         rated: list[dict[EditKey, tuple[float, ...]]] = [{} for _ in beams]
