@@ -1,15 +1,15 @@
 # The rerankers on fixed candidate lists: a T5-base corrector's, those released with BTR, and the
 # outputs of seven strong systems. Needs `--config data=FOLDER`, laid out as docs/results.md shows.
 experiment: lists
+threads: 1
+precision: bf16
 
 generators:
   t5: # decodes nothing here: BTR starts from it. It is the small experiment's generator.
-    train: [wi-train, fce-train]
-    dev: [fce-dev]
+    train: [wi-train-sample, fce-train-sample]
     settings:
       model: google-t5/t5-small@df1b051c49625cf57a3d0d8d3863ed4d13564fe4
-      training:
-        {epochs: 2, update_examples: 128, learning_rate: 0.001, dev_every: 500, dev_sentences: 300}
+      training: {epochs: 1, update_examples: 32, learning_rate: 0.001}
 
 candidates:
   main:
@@ -47,33 +47,47 @@ candidates:
         - $data/systems/conll14/UL2-20B.txt
 
 corpora:
-  wi-train: {shards: 4}
-  fce-train: {shards: 4}
+  wi-train-sample: {public: wi-train, limit: 6000}
+  fce-train-sample: {public: fce-train, limit: 6000}
 
+# Budgets for two cores. On a GPU, remove the verifier's settings: its defaults train for longer.
 scorers:
   verifier:
     train: &train [wi-train, fce-train]
     dev: &dev [wi-dev, fce-dev]
+    settings:
+      frozen: 0.33
+      dropout: 0
+      training:
+        epochs: 1
+        update_tokens: 1500
+        learning_rate: 0.00006
+        length_pool: 10
+        dev_every: 700
+        dev_sentences: 500
   vernet:
     train: *train
-    dev: *dev
     settings:
-      model: FacebookAI/roberta-base@e2da8e2f811d1448a5b465c236feacd80ffbac7b
-      training: {epochs: 2, update_examples: 64, dev_every: 250}
+      model: sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+      head_rate: 10
+      training: {max_updates: 500, update_examples: 8, learning_rate: 0.0002}
   btr:
     train: *train
-    dev: *dev
     start: t5
     settings:
       negatives: 4 # what five-best lists hold
-      pretraining: {epochs: 1, update_examples: 256}
-      training: {epochs: 2, update_examples: 128, dev_every: 250, dev_sentences: 500}
+      pretraining: {max_updates: 50}
+      training: {max_updates: 200, update_examples: 16}
 
 systems:
   base: {selector: top}
   oracle: {selector: oracle}
-  vernet-ca: {scorers: [vernet], selector: coordinate-ascent, dev: *dev}
-  btr: {scorers: [btr], selector: threshold, dev: *dev, metric: m2}
+  vernet-ca:
+    scorers: [vernet]
+    selector: coordinate-ascent
+    dev: [fce-dev]
+    test: &held-out [fce-test, conll14-test, jfleg-test]
+  btr: {scorers: [btr], selector: threshold, dev: [fce-dev], metric: m2, test: *held-out}
   consensus: {selector: edits, dev: *dev}
   verifier: {scorers: [verifier], selector: edits, dev: *dev}
   verifier-m2:
