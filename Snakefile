@@ -1,4 +1,4 @@
-"""From corpus to report. config.yaml names the experiment and explains every setting."""
+# From corpus to report. config.yaml names the experiment and explains every setting.
 
 from snakemake.utils import min_version
 
@@ -9,10 +9,10 @@ include: "rules/common.smk"
 
 
 rule all:
+    default_target: True
     """The report, and so everything that it rests on."""
     input:
         layout.report,
-    default_target: True
 
 
 include: "rules/fetch.smk"

@@ -1,11 +1,10 @@
 import os
 import sys
-import sysconfig
 
-from gecrank.pipeline.code import PACKAGE, fingerprint
+from gecrank.pipeline.code import fingerprint
 from gecrank.pipeline.experiment import load_experiment
 from gecrank.pipeline.jobs import Jobs
-from gecrank.pipeline.machine import visible_gpus
+from gecrank.pipeline.machine import expose_package, visible_gpus
 from gecrank.pipeline.targets import stage_files
 from gecrank.runtime.errors import InputError
 
@@ -16,11 +15,7 @@ except InputError as error:
     # Snakemake would wrap any exception, SystemExit too, in a traceback. Nothing is open yet.
     os._exit(2)
 
-# Jobs call `gecrank`, even where this environment has not been activated.
-os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-# Where conda environments find the package: see envs/gecrank.post-deploy.sh.
-os.environ["GECRANK_PATH"] = str(PACKAGE.parent)
-
+expose_package()
 layout = experiment.layout
 jobs = Jobs(experiment)
 stages = stage_files(jobs)

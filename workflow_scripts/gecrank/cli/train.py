@@ -4,6 +4,7 @@ import argparse
 import logging
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -18,11 +19,11 @@ from gecrank.runtime.shards import parse_shard
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    files = {"type": Path, "action": "extend", "nargs": "+", "default": [], "metavar": "FILE"}
+    add_files = partial(add, type=Path, action="extend", nargs="+", default=[], metavar="FILE")
     add("kind", choices=[GENERATOR, *SCORERS], metavar="KIND", help="%(choices)s")
-    add("--train", help="labelled candidates; for a generator, corpora", **files)
-    add("--dev", help="the same, to choose the best checkpoint on", **files)
-    add("--text", help="plain text to pre-train on", **files)
+    add_files("--train", help="labelled candidates; for a generator, corpora")
+    add_files("--dev", help="the same, to choose the best checkpoint on")
+    add_files("--text", help="plain text to pre-train on")
     add("--start", type=Path, metavar="DIR", help="a trained model to start from")
     add("--hold-out", metavar="I/N", help="train a generator without fold I of N")
     add("--settings", type=Path, metavar="FILE.yaml", help="as under `defaults` in config.yaml")

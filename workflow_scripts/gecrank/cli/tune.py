@@ -1,10 +1,12 @@
 """gecrank tune"""
 
 import argparse
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
 from gecrank.cli import system_options
+from gecrank.formats.records import Beam
 from gecrank.runtime.errors import InputError
 
 
@@ -66,7 +68,7 @@ def run(args: argparse.Namespace) -> None:
     )
     plan = SystemManifest.parse(values, "tune")
 
-    dev = chain.from_iterable(map(read_beams, args.dev))
+    dev: Iterable[Beam] = chain.from_iterable(map(read_beams, args.dev))
     if args.gold or args.ref:
         if len(args.dev) != 1:
             raise InputError(

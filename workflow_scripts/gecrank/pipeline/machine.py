@@ -1,8 +1,17 @@
-"""What the workflow may book."""
+"""The machine that starts the workflow."""
 
 import os
 import shutil
 import subprocess
+import sysconfig
+
+from gecrank.pipeline.code import PACKAGE
+
+
+def expose_package() -> None:
+    """Let jobs run this very gecrank, even where its environment has not been activated."""
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    os.environ["GECRANK_PATH"] = str(PACKAGE.parent)  # for envs/gecrank.post-deploy.sh
 
 
 def visible_gpus() -> int:

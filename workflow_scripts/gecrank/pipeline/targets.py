@@ -27,14 +27,14 @@ def stage_files(jobs: Jobs) -> dict[str, list[str]]:
                 for shard in experiment.shards(split)
             ]
     for candidates, split in dict.fromkeys(lists):
-        entry = experiment.candidates[candidates]
+        origin = experiment.candidates[candidates]
         files["corpora"].append(layout.corpus(split))
         files["labels"] += jobs.labels(candidates, [split])
         files["candidates"] += [
             jobs.candidates(candidates, split, n) for n in experiment.shards(split)
         ]
-        if entry.generator and split not in entry.files:
+        if origin.generator and split not in origin.files:
             parts = experiment.decoders(candidates, split)
-            files["generators"] += [layout.generator(entry.generator, part) for part in parts]
+            files["generators"] += [layout.generator(origin.generator, part) for part in parts]
     files["outputs"] = jobs.outputs()
     return defaultdict(list, {stage: list(dict.fromkeys(paths)) for stage, paths in files.items()})
