@@ -8,6 +8,7 @@ import torch
 from gecrank.edits.pool import pool_edits
 from gecrank.formats.candidates import write_beams
 from gecrank.formats.records import Beam, Candidate, Edit, Scores
+from gecrank.modeling.encoder import Encoder
 from gecrank.modeling.settings import Job, Training
 from gecrank.modeling.vocabulary import Vocabulary
 from gecrank.runtime.errors import InputError
@@ -17,12 +18,13 @@ from gecrank.scorers.verifier.examples import EDIT_TARGETS, examples
 from gecrank.scorers.verifier.rows import Layout
 from gecrank.scorers.verifier.scorer import HEADS, Verifier
 from gecrank.scorers.verifier.settings import VerifierSettings
+from gecrank.scorers.verifier.support import support
 from tests import tiny
 
 
-def train(folder, beams, model, updates=1, dev=(), start=None):
+def train(folder, beams, model, updates=1, dev=(), start=None, **options):
     training = Training(max_updates=updates, update_examples=16, learning_rate=2e-3)
-    settings = VerifierSettings(model=str(model), training=training)
+    settings = VerifierSettings(model=str(model), training=training, **options)
     (folder / "model").mkdir(parents=True)
     write_beams(folder / "train.parquet", beams)
     data = TrainingData([folder / "train.parquet"], dev, dev_score, start)
@@ -106,6 +108,29 @@ def test_targets_tell_a_right_edit_from_a_part_and_a_half():
         "sees snow": [0, 0, 0, 1],
         "an": [0, 0, 0, 0],
     }
+
+
+def test_support_uses_scores_or_else_ranks_and_counts_systems_alike():
+    beam = tiny.labelled_beam("a b", ["x b", "a b", "x b"])  # log-probabilities -1, -2, -3
+
+    def share(**fields):
+        named = (
+            c._replace(**{k: v[at] for k, v in fields.items()})
+            for at, c in enumerate(beam.candidates)
+        )
+        return support(beam._replace(candidates=tuple(named)), pool_edits(beam))[0, 0]
+
+    assert share() == pytest.approx(0.7553, abs=1e-4)
+    assert share(log_prob=[-1, None, -3]) == pytest.approx(0.6928, abs=1e-4)
+    assert share(system="pqr") == pytest.approx(2 / 3)
+
+
+def test_frozen_layers_keep_their_weights(tmp_path):
+    model = tiny.model("bert")
+    before, after = map(Encoder.load, (model, train(tmp_path, tiny.beams(16), model, frozen=0.5)))
+    assert torch.equal(before.words.weight, after.words.weight)
+    pairs = zip(before.layers, after.layers, strict=True)
+    assert [torch.equal(old.up.weight, new.up.weight) for old, new in pairs] == [True, False]
 
 
 def test_dev_score_is_average_precision():

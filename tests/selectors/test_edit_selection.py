@@ -122,6 +122,13 @@ def test_a_larger_beta_buys_recall_with_precision():
     assert eager.recall > careful.recall + 0.1
 
 
+def test_caution_holds_the_selection_near_the_top_beam():
+    dev, test = noisy(150), noisy(150, seed=1)
+    selectors = (tune(EditSelection, dev, caution=each, significance=1) for each in (0, 0.8))
+    bold, wary = (sum(map(str.__ne__, chosen(each, test), top(test))) for each in selectors)
+    assert bold > wary > 0
+
+
 def test_probabilities_are_calibrated(consensus):
     test = noisy(1500, seed=1)
     chances, hits = np.array(

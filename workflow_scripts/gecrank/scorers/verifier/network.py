@@ -110,7 +110,7 @@ class Network(nn.Module):
             layer.dropout.p = layer.attention_dropout = dropout
 
     def logits(self, states: Tensor, batch: Batch) -> Tensor:
-        """Per edit: its own targets, then an error of its kind and any error where it starts."""
+        """Per edit: `Heads.edit`, then an error of its kind and any error where it starts."""
         detected = self.heads.word(states[batch.anchors[:, SOURCE_START]]).float()
         of_kind = detected.gather(1, batch.kinds[:, None])
         return torch.cat([self.edit_logits(states, batch), of_kind, detected[:, -1:]], 1)

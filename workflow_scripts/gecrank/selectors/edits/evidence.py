@@ -89,7 +89,7 @@ def _shares(scores: Floats, voting: Flags) -> Floats:
 
 
 def _support(table: EditTable, voting: Flags, mass: Floats) -> Columns:
-    """How much of the beam backs the edit, and the edits around it."""
+    """How much of the beam backs the edit."""
     steps = np.zeros(voting.shape)
     for at, (beam, pool) in enumerate(zip(table.beams, table.pools, strict=True)):
         if pool:
@@ -99,8 +99,6 @@ def _support(table: EditTable, voting: Flags, mass: Floats) -> Columns:
     # A candidate backs an edit loosely if it makes the change, be it within a larger edit.
     votes, loose = table.votes & voting, (steps == 1) & voting
     share, loose_share, voters = (mass * votes).sum(1), (mass * loose).sum(1), voting.sum(1)
-    touch = (table.gap == 0) & ~table.clash
-    rivals, neighbours = (table.over_pairs(np.add, share, pairs) for pairs in (table.clash, touch))
     return {
         "share": share,
         "share logit": _logit(share),
@@ -110,10 +108,6 @@ def _support(table: EditTable, voting: Flags, mass: Floats) -> Columns:
         "loose share logit": _logit(loose_share),
         "loose votes": loose.sum(1) / voters,
         "progress": (mass * steps).sum(1),
-        "rivals' share": np.minimum(rivals, 1),
-        "has rivals": rivals > 0,
-        "neighbours' share": np.minimum(neighbours, 1),
-        "has neighbours": neighbours > 0,
         "edits per candidate": np.log1p(table.total(share)),
         "pool size": np.log1p(table.total(votes.any(1))),
     }
@@ -178,8 +172,8 @@ def _opinions(logits: Floats, table: EditTable) -> Columns:
     return {
         **{f"logit {at}": column for at, column in enumerate(logits.T)},
         "belief": belief,
-        "best rival": table.over_pairs(np.maximum, belief, table.clash),
-        "best neighbour": table.over_pairs(np.maximum, belief, (table.gap == 0) & ~table.clash),
+        "best rival": table.best_partner(belief, table.clash),
+        "best neighbour": table.best_partner(belief, (table.gap == 0) & ~table.clash),
         "sentence": np.log1p(table.total(belief)),
     }
 

@@ -20,14 +20,16 @@ ROUNDS = 2
 
 
 class Fitting:
-    def __init__(self, tuning: Tuning, typed: bool) -> None:
-        self._metric = tuning.metric
+    def __init__(self, tuning: Tuning, typed: bool, caution: float) -> None:
+        self._metric, self._caution = tuning.metric, caution
         self.evidence = Evidence.found_in(tuning.dev)
         self._table = table = EditTable([item.beam for item in tuning.dev])
         self._columns = self.evidence.describe(tuning.dev, table)
         self._types = np.array([edit.type if typed else "" for edit in table.edits], str)
         self._folds = draw_folds(len(table.beams), tuning.seed)[table.sentence]
-        self.baseline = self.held_out = self._scored(table.baseline(self.evidence.origin))
+        baseline = table.baseline(self.evidence.origin)
+        self._in_baseline = table.flags(baseline)
+        self.baseline = self.held_out = self._scored(baseline)
 
         gold = list(map(correct_edits, table.beams))
         self._correct = np.array(
@@ -53,7 +55,7 @@ class Fitting:
         return (
             Calibration.fit(*evidence, self._correct),
             Calibration.fit(*evidence, self._useful),
-            Gain.fit(self._terms, self._changes, self._gains),
+            Gain.fit(self._terms, self._changes, self._gains, self._caution),
         )
 
     def _scored(self, sets: Sequence[Sequence[int]]) -> list[Statistics]:
@@ -78,8 +80,8 @@ class Fitting:
         gains, bonuses = np.zeros(len(table.edits)), np.zeros(len(table.first))
         for fold in range(FOLDS):
             held = self._folds == fold
-            gain = Gain.fit(self._terms, self._changes[~held], self._gains[~held])
-            own, paired = gain.values(self._terms)
+            gain = Gain.fit(self._terms, self._changes[~held], self._gains[~held], self._caution)
+            own, paired = gain.values(self._terms, self._in_baseline)
             gains, bonuses = (
                 np.where(held, own, gains),
                 np.where(held[table.first], paired, bonuses),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gecrank.runtime.settings import Settings
 from gecrank.selectors.edits.evidence import Columns
@@ -55,9 +56,10 @@ class Gain(Settings):
 
     edits: dict[str, float]
     pairs: dict[str, float]
+    caution: float  # the price of each departure from the baseline
 
     @classmethod
-    def fit(cls, terms: Terms, changes: Floats, gains: Floats) -> Self:
+    def fit(cls, terms: Terms, changes: Floats, gains: Floats, caution: float) -> Self:
         """Ridge regression of measured gains on the change that each made to the terms' sums."""
         gains = gains / (np.abs(gains).mean() if gains.any() else 1)
         # The first two weights set the threshold, which must not be shrunk.
@@ -67,11 +69,12 @@ class Gain(Settings):
         return cls(
             edits=dict(zip(terms.edits, weights, strict=False)),
             pairs=dict(zip(terms.pairs, weights[len(terms.edits) :], strict=True)),
+            caution=caution,
         )
 
-    def values(self, terms: Terms) -> tuple[Floats, Floats]:
+    def values(self, terms: Terms, in_baseline: NDArray[np.bool_]) -> tuple[Floats, Floats]:
         """The expected gain of each edit, and what each pair adds to that."""
-        gains = _weighted(self.edits, terms.edits)
+        gains = _weighted(self.edits, terms.edits) + np.where(in_baseline, 1, -1) * self.caution
         # A hopeless edit is never made, even where the metric would not notice it.
         reward, loss = self.edits.get("useful", 0), -self.edits.get("useless", 0)
         gains[terms.edits["useful"] * (reward + loss) < HOPELESS * loss] = -np.inf

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Self
 
-import numpy as np
+from pydantic import NonNegativeFloat
 
 from gecrank.selectors.base import Choice, Scored, Selector, Tuning, Verdict
 from gecrank.selectors.edits.calibration import Calibration
@@ -15,6 +15,8 @@ from gecrank.selectors.guard import GuardOptions, Validation
 
 class EditOptions(GuardOptions):
     types: bool = True  # whether to weigh error types, which take longer to extract
+    # Small expected gains are the first to vanish on text that is unlike the dev set.
+    caution: NonNegativeFloat = 0.1
 
 
 class EditSelection(Selector):
@@ -37,7 +39,7 @@ class EditSelection(Selector):
     def tune(cls, options: EditOptions, tuning: Tuning) -> Self:
         from gecrank.selectors.edits.fitting import Fitting
 
-        fitting = Fitting(tuning, options.types)
+        fitting = Fitting(tuning, options.types, options.caution)
         correct, useful, gain = fitting.fitted()
         validation = Validation.compare(tuning, fitting.baseline, fitting.held_out, options)
         validation.log(fitting.evidence.origin.baseline)
@@ -55,14 +57,11 @@ class EditSelection(Selector):
         columns = self.evidence.describe(items, table)
         types = [edit.type for edit in table.edits]
         correct = self.correct.predict(columns, types)
+        sets = table.baseline(self.evidence.origin)
         if self.validation.is_reliable:
             terms = Terms.of(table, correct, self.useful.predict(columns, types))
-            sets = best_sets(table, *self.gain.values(terms))
-        else:
-            sets = table.baseline(self.evidence.origin)
-        kept = np.zeros(len(table.edits), bool)
-        kept[[row for rows in sets for row in rows]] = True
-        verdicts = list(map(Verdict, table.edits, correct.tolist(), kept.tolist()))
+            sets = best_sets(table, *self.gain.values(terms, table.flags(sets)))
+        verdicts = list(map(Verdict, table.edits, correct.tolist(), table.flags(sets).tolist()))
         return [
             Choice(table.text(at, rows), tuple(verdicts[table.bounds[at] : table.bounds[at + 1]]))
             for at, rows in enumerate(sets)

@@ -64,12 +64,12 @@ class EditTable:
         """For each edit, the sum of `values` over its sentence."""
         return np.bincount(self.sentence, values, len(self.beams))[self.sentence]
 
-    def over_pairs(self, combine: np.ufunc, values: Floats, pairs: NDArray[np.bool_]) -> Floats:
-        """For each edit, 0 combined with the values of its partners in the marked pairs."""
+    def best_partner(self, values: Floats, pairs: NDArray[np.bool_]) -> Floats:
+        """For each edit, the highest value among its partners in the marked pairs, or 0."""
         result = np.zeros(len(self.edits))
         first, second = self.first[pairs], self.second[pairs]
-        combine.at(result, first, values[second])
-        combine.at(result, second, values[first])
+        np.maximum.at(result, first, values[second])
+        np.maximum.at(result, second, values[first])
         return result
 
     def baseline(self, origin: Origin) -> list[list[int]]:
@@ -79,6 +79,12 @@ class EditTable:
             kept = set(origin.baseline_edits(beam, pool))
             sets.append([row for row in self.rows(at) if self.edits[row] in kept])
         return sets
+
+    def flags(self, sets: Sequence[Sequence[int]]) -> NDArray[np.bool_]:
+        """Whether each edit is in its sentence's set."""
+        flags = np.zeros(len(self.edits), bool)
+        flags[list(chain.from_iterable(sets))] = True
+        return flags
 
     def text(self, sentence: int, rows: Sequence[int]) -> str:
         source = self.beams[sentence].source
