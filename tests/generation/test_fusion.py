@@ -12,7 +12,7 @@ from gecrank.generation.fusion_codec import ENCODER, open_codec
 from gecrank.generation.generator import Generator
 from gecrank.generation.settings import Framing
 from gecrank.generation.torch_search import TorchSearch, load_network
-from gecrank.modeling.devices import for_scoring
+from gecrank.modeling.devices import Compute
 from gecrank.modeling.encoder import Encoder
 from gecrank.pipeline.experiment import load_experiment
 from gecrank.pipeline.jobs import Jobs
@@ -79,7 +79,7 @@ def test_drop_net_is_the_only_noise_that_fusion_adds(drop_net, is_random):
     network.model.train()
     pair = [network.codec.source("The owl see .")], [network.codec.target("The owl sees .")]
     torch.manual_seed(0)
-    losses = {network.losses(*pair, for_scoring("fp32")).sum().item() for _ in range(6)}
+    losses = {network.losses(*pair, Compute(CPU, "fp32")).sum().item() for _ in range(6)}
     assert (len(losses) > 1) == is_random
 
 

@@ -61,6 +61,7 @@ def check(family, engine, k):
     folder = half_trained(family)
     codec = Codec(folder, Framing())
     if engine == "ctranslate2":
+        pytest.importorskip("ctranslate2")
         from gecrank.generation.ctranslate import CTranslateSearch
 
         search = CTranslateSearch(folder, codec, threads=2)

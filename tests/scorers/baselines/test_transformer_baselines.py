@@ -165,6 +165,7 @@ def untrained(scorer, kind, family="bert", **settings):
     start = pretrained.resolve(tiny.model(family, window=32))
     made = scorer(start.folder, model_settings(kind, settings, where=kind), for_scoring("fp32"))
     made.start_head(start)
+    made.model.to(made.compute.device)
     return made
 
 

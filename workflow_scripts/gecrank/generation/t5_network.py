@@ -31,7 +31,7 @@ class T5Network:
         shifted[offsets(rows.lengths)] = self.codec.start
         memory = self.remember(sources, compute)
         states = self.model.decode(compute.put(shifted), Pieces(rows, rows), memory, causal=True)
-        logits = self.model.logits(states)
+        logits = self.model.logits(states).float()  # a GPU's autocast would leave this in bf16
         return functional.cross_entropy(logits, compute.put(labels), reduction="none")
 
     def search(

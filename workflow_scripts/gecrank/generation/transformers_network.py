@@ -37,7 +37,8 @@ class TransformersNetwork:
         ).logits
         real = compute.put(np.flatnonzero(_is_real(targets)))
         labels = compute.put(np.concatenate(targets))
-        return functional.cross_entropy(logits.flatten(0, 1)[real], labels, reduction="none")
+        logits = logits.flatten(0, 1)[real].float()  # a GPU's autocast would leave this in bf16
+        return functional.cross_entropy(logits, labels, reduction="none")
 
     def search(
         self, sources: Sequence[Any], k: int, limit: int, compute: Compute

@@ -146,7 +146,8 @@ class Encoder(nn.Module):
 
     def save(self, folder: Path) -> None:
         """Write the config and weights, which transformers' AutoModel can read too."""
-        ours, weights = self.state_dict(), {}
+        ours = self.state_dict()
+        weights: dict[str, Tensor] = {}
         for name, theirs in self.hub_names():
             weights |= dict(zip(theirs, ours[name].chunk(len(theirs)), strict=True))
         pretrained.write_tensors(folder / pretrained.WEIGHTS, weights)
