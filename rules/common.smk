@@ -4,11 +4,14 @@ import sys
 from gecrank.pipeline.code import fingerprint
 from gecrank.pipeline.experiment import load_experiment
 from gecrank.pipeline.jobs import Jobs
+from gecrank.pipeline.layers import require_distinct_keys
 from gecrank.pipeline.machine import expose_package, visible_gpus
 from gecrank.pipeline.targets import stage_files
 from gecrank.runtime.errors import InputError
 
 try:
+    # Snakemake has read these, but lets a repeated key override the first in silence.
+    require_distinct_keys(workflow.configfiles)
     experiment = load_experiment(Path(workflow.basedir), config)
 except InputError as error:
     print(f"gecrank: {error}", file=sys.stderr, flush=True)

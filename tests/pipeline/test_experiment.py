@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -46,6 +48,18 @@ def load(text):
         ("test: {conll14: m2}", "test: unknown corpus 'conll14'"),
         ("{experiment: small, data: absent}", "absent: no such data folder"),
         ("experiment: lists", "give a data folder"),
+        ("language: no", "language: must be text, but reads as False; put it in quotes"),
+        ("experiment: 2024-13-45", "not valid YAML: month must be"),
+        ("seeds: [4294967296]", "seeds.0: Input should be less than"),
+        ("systems: {btr: {beta: 5000}}", "systems.btr.beta: Input should be less than"),
+        ("candidates: {main: {k: 101}}", "candidates.main: a generator decodes at most 100"),
+        ("scorers: {btr: {start: btr}}", "scorers.btr: cannot start from itself"),
+        ("scorers: {btr: {start: vernet}, vernet: {start: btr}}", "cannot start from itself"),
+        ("scorers: {vernet: {text: demo-train}}", "scorers.vernet: vernet takes no text"),
+        (
+            "corpora: {demo-train-sample: {public: demo-test}}",
+            "demo-train-sample is used both for training and for testing, as demo-test",
+        ),
     ],
 )
 def test_a_bad_config_gets_one_line(override, message):
@@ -58,6 +72,14 @@ def test_a_repeated_key_is_refused(tmp_path):
     (tmp_path / "twice.yaml").write_text("systems:\n  a: {}\n  a: {}\n")
     with pytest.raises(InputError, match=r"line 3: .*'a' is given twice"):
         read_layer(tmp_path / "twice.yaml")
+
+
+def test_the_workflow_refuses_a_repeated_key(tmp_path):
+    (tmp_path / "mine.yaml").write_text("systems: {btr: null}\nsystems: {vernet: null}\n")
+    command = [sys.executable, "-m", "gecrank", "workflow", "-n", "--configfile", "mine.yaml"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert done.stderr.endswith("line 2: not valid YAML: the key 'systems' is given twice\n")
 
 
 def test_a_config_saved_on_windows_reads_the_same(tmp_path):

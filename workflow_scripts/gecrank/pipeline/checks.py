@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 
 from gecrank.corpora.catalogue import CATALOGUE
+from gecrank.generation.settings import MAX_BEAMS
 from gecrank.pipeline.registry import ORACLE, scorer_kind, selector_class
 from gecrank.pipeline.resolved import Experiment
 from gecrank.runtime.errors import InputError
@@ -79,9 +81,17 @@ def _covered(experiment: Experiment, candidates: str, splits: Iterable[str]) -> 
         )
 
 
-def _apart(train: Iterable[str], others: Iterable[str], use: str) -> None:
-    for split in set(train) & set(others):
-        raise InputError(f"{split} is used both for training and for {use}")
+def _apart(experiment: Experiment, train: Iterable[str], others: Iterable[str], use: str) -> None:
+    """A sample of a corpus, or the same file under another name, is that corpus."""
+
+    def origin(split: str) -> object:
+        corpus = experiment.corpora[split]
+        return corpus.public or corpus.files[0].resolve()
+
+    for split, other in product(train, others):
+        alias = f", as {other}" if other != split else ""
+        cause = f"{split} is used both for training and for {use}{alias}"
+        _require(origin(split) != origin(other), cause)
 
 
 def _corpus(experiment: Experiment, name: str) -> None:
@@ -92,8 +102,8 @@ def _generator(experiment: Experiment, name: str) -> None:
     entry = experiment.generators[name]
     _model(entry.settings)
     _gold(experiment, entry.train + entry.dev)
-    _apart(entry.train, entry.dev, "dev")
-    _apart(entry.train, experiment.test, "testing")
+    _apart(experiment, entry.train, entry.dev, "dev")
+    _apart(experiment, entry.train, experiment.test, "testing")
     if entry.start or entry.fuse or entry.settings["fuse"]:
         _require(bool(entry.train), "name the corpora to train on")
     if entry.start:
@@ -110,6 +120,8 @@ def _candidates(experiment: Experiment, name: str) -> None:
     entry = experiment.candidates[name]
     if entry.generator:
         _known(entry.generator, experiment.generators, "generator")
+        widest = max(entry.k or 0, entry.train_k or 0)
+        _require(widest <= MAX_BEAMS, f"a generator decodes at most {MAX_BEAMS} candidates")
     for split, paths in entry.files.items():
         _known(split, [*dict.fromkeys([*experiment.corpora, *CATALOGUE])], "corpus")
         if split in experiment.corpora:
@@ -123,8 +135,8 @@ def _scorer(experiment: Experiment, name: str) -> None:
     _model(entry.settings)
     _gold(experiment, entry.train + entry.dev)
     _covered(experiment, entry.candidates, entry.train + entry.dev)
-    _apart(entry.train, entry.dev, "dev")
-    _apart(entry.train, experiment.test, "testing")
+    _apart(experiment, entry.train, entry.dev, "dev")
+    _apart(experiment, entry.train, experiment.test, "testing")
     if scorer_kind(str(entry.kind)).dev_score:
         _require(bool(entry.train), "name the corpora to train on")
     else:
@@ -138,13 +150,24 @@ def _scorer(experiment: Experiment, name: str) -> None:
         _require(not (generator.start or generator.fuse), cause)
     if entry.start:
         _known(entry.start, [*experiment.generators, *experiment.scorers], "model")
-        _require(entry.start != name, "cannot start from itself")
+        _require(name not in _ancestors(experiment, name), "cannot start from itself")
         ready = (
             entry.start in experiment.generators and not experiment.generators[entry.start].train
         )
         _require(not ready, f"{entry.start} is not trained here; give its name as settings.model")
     for text in entry.text:
+        _require(scorer_kind(str(entry.kind)).reads_text, f"{entry.kind} takes no text")
         _require(bool(experiment.corpora[text].text), f"{text} is not a corpus of plain text")
+
+
+def _ancestors(experiment: Experiment, name: str) -> list[str]:
+    """The scorers that a scorer starts from, directly or not."""
+    found: list[str] = []
+    start = experiment.scorers[name].start
+    while start in experiment.scorers and start not in [*found, *experiment.generators]:
+        found.append(start)
+        start = experiment.scorers[start].start
+    return found
 
 
 def _system(experiment: Experiment, name: str) -> None:

@@ -8,7 +8,6 @@ from pydantic import (
     BeforeValidator,
     Field,
     NonNegativeInt,
-    PositiveFloat,
     PositiveInt,
     StringConstraints,
     model_validator,
@@ -42,6 +41,7 @@ def _without_nulls(entries: Any) -> Any:
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.+-]*$")]
 Many = Annotated[list[T], BeforeValidator(_listed), AfterValidator(_distinct)]
 Entries = Annotated[dict[Name, T], BeforeValidator(_without_nulls)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
 MetricName = Literal["m2", "errant", "gleu"]
 
 
@@ -113,10 +113,10 @@ class SystemConfig(Settings):
     options: dict[str, Any] = {}
     dev: Many[Name] = []
     metric: MetricName = "errant"
-    beta: PositiveFloat = 0.5
+    beta: float = Field(0.5, ge=0.001, le=1000)
     test: Many[Name] | None = None
     baseline: Name | None = None
-    extra_seeds: Many[NonNegativeInt] = []
+    extra_seeds: Many[Seed] = []
 
 
 class Config(Settings):
@@ -125,7 +125,7 @@ class Config(Settings):
     results: Path
     data: Path | None
     language: str = Field(pattern=r"^[a-z]{2,3}$")
-    seeds: Many[NonNegativeInt] = Field(min_length=1)
+    seeds: Many[Seed] = Field(min_length=1)
     precision: Precision
     threads: PositiveInt
     gpus: NonNegativeInt | Literal["auto"]

@@ -1,6 +1,6 @@
 """Settings that come in layers: defaults, then files, then the command line."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -34,6 +34,8 @@ def parse_yaml(content: str | bytes, where: Path | str) -> Any:
         raise InputError(f"not valid YAML: {error.problem}", where, line) from None
     except yaml.YAMLError:
         raise InputError("not UTF-8 text; save the file as UTF-8", where) from None
+    except ValueError as error:  # such as a date with a month 13
+        raise InputError(f"not valid YAML: {error}", where) from None
 
 
 def read_layer(path: Path) -> dict[str, Any]:
@@ -41,6 +43,12 @@ def read_layer(path: Path) -> dict[str, Any]:
     if not isinstance(layer, dict):
         raise InputError("must hold `key: value` settings", path)
     return layer
+
+
+def require_distinct_keys(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if path.suffix != ".json":  # which may be indented by tabs, as YAML may not
+            read_layer(path)
 
 
 def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:

@@ -17,6 +17,7 @@ class ScorerKind(NamedTuple):
     dev_score: str | None
     by_metric: bool = False
     needs_edits: bool = False
+    reads_text: bool = False  # plain text, to pre-train on
 
 
 SCORERS = {
@@ -40,6 +41,7 @@ SCORERS = {
         "gecrank.scorers.btr.settings:BTRSettings",
         "gecrank.selectors.threshold:dev_score",
         by_metric=True,
+        reads_text=True,
     ),
     "lstm": ScorerKind(
         "gecrank.scorers.baselines.recurrent.scorer:Detector",

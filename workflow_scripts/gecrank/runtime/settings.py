@@ -24,4 +24,6 @@ class Settings(BaseModel):
             cause = first["msg"].removeprefix("Value error, ")
             if first["type"] == "extra_forbidden":
                 cause = "unknown key"
+            if first["type"] == "string_type" and isinstance(first["input"], int | float):
+                cause = f"must be text, but reads as {first['input']}; put it in quotes"
             raise InputError(f"{key}: {cause}" if key else cause, where) from None
