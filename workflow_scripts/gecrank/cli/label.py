@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from gecrank.cli.annotate import add_extraction_arguments
+from gecrank.edits.language import language_code
 from gecrank.formats.candidates import write_beams
 from gecrank.pipeline.labelling import label_file
 
@@ -35,4 +36,4 @@ def run(args: argparse.Namespace) -> None:
     labelled = label_file(
         args.candidates, args.gold, args.ref, args.language, args.threads, args.partial, args.as_is
     )
-    write_beams(args.out, labelled)
+    write_beams(args.out, labelled, language_code(args.language))

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from gecrank.cli.system_options import positive
+from gecrank.runtime.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,4 +17,8 @@ def run(args: argparse.Namespace) -> None:
     from gecrank.formats.results import write_results
     from gecrank.pipeline.measuring import measure
 
+    results, out = Path(args.results).resolve(), args.out.resolve()
+    is_table = out.parent == results and out.suffix == ".parquet"
+    if out.is_file() and out.is_relative_to(results) and not is_table:
+        raise InputError("is part of the experiment; name another file for --out", args.out)
     write_results(args.out, measure(Path(args.results), args.threads))

@@ -1,7 +1,6 @@
 """gecrank rerank"""
 
 import argparse
-from itertools import chain
 from pathlib import Path
 
 from gecrank.cli import system_options
@@ -17,24 +16,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--out", type=Path, required=True, help="one correction a line")
     parser.add_argument("--explain", type=Path, metavar="FILE", help="one JSON line per edit")
-    parser.add_argument("--language", help="for --selector (default: en)")
+    parser.add_argument("--language", help="for --selector (default: as labelled, or en)")
     system_options.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from gecrank.formats.candidates import read_beams
+    from gecrank.edits.language import ENGLISH, language_code
+    from gecrank.formats.candidates import labelled_language, read_shards
     from gecrank.pipeline.reranking import oracle, write_choices
     from gecrank.pipeline.stored import stored_scores
     from gecrank.pipeline.system import Evidence, SystemManifest, load
     from gecrank.pipeline.tuning import tune
 
-    beams = chain.from_iterable(map(read_beams, args.candidates))
+    beams = read_shards(args.candidates)
     if args.oracle:
         return write_choices(oracle(beams, args.oracle), args.out, args.explain)
+    stored = stored_scores(args.scores)
     if args.system:
-        system = load(args.system, args.precision, args.threads, stored_scores(args.scores))
+        system = load(args.system, args.precision, args.threads, stored)
         system.require_language(args.language)
+        labelled_language(args.candidates, system.manifest.language)
     else:
-        plan = SystemManifest(selector=args.selector, language=args.language or "en")
-        system = tune(plan, Evidence({}, plan.language, args.threads), dev=[])
+        stated = args.language and language_code(args.language)
+        language = labelled_language(args.candidates, stated) or ENGLISH
+        plan = SystemManifest.parse({"selector": args.selector, "language": language}, "rerank")
+        system = tune(plan, Evidence({}, plan.language, args.threads, stored), dev=[])
     write_choices(system.choose(beams, explain=bool(args.explain)), args.out, args.explain)

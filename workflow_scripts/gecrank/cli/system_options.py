@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gecrank.runtime.cores import available_cores
+from gecrank.runtime.errors import InputError
 
 METRICS = ["m2", "errant", "gleu"]
 
@@ -29,7 +30,12 @@ def setting(text: str) -> dict[str, Any]:
     key, equals, source = text.partition("=")
     if not (key and equals):
         raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
-    value = parse_yaml(source, key)
+    try:
+        value = parse_yaml(source, key)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    if isinstance(value, dict) and not source.lstrip().startswith("{"):
+        value = source  # such as prefix=gec:
     for part in reversed(key.split(".")):
         value = {part: value}
     return value

@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--metric", choices=system_options.METRICS, help="default: the system's, or errant"
     )
     parser.add_argument("--beta", type=float, help="default: the system's, or 0.5")
-    parser.add_argument("--language", help="default: the system's, or en")
+    parser.add_argument("--language", help="default: the system's, the labelled files', or en")
     parser.add_argument("--seed", type=int, help="default: the system's, or 1")
     system_options.add_set(parser, "an option of the selector")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the new system")
@@ -40,7 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from gecrank.formats.candidates import read_beams
+    from gecrank.edits.language import language_code
+    from gecrank.formats.candidates import labelled_language, read_beams
     from gecrank.pipeline.labelling import label_file
     from gecrank.pipeline.layers import merged
     from gecrank.pipeline.model import Model
@@ -51,6 +52,10 @@ def run(args: argparse.Namespace) -> None:
 
     require_replaceable(args.out, SystemManifest.file_name)
     models = {name: Model(folder, args.precision) for name, folder in args.scorer}
+    if len(models) < len(args.scorer):
+        raise InputError("two --scorer have the same name")
+    if len({path.resolve() for path in args.dev}) < len(args.dev):
+        raise InputError("a dev file is given twice, which would mislead the cross-validation")
     inherited = {"selector": "edits"}
     if args.system:
         system = load(args.system, args.precision)
@@ -60,7 +65,11 @@ def run(args: argparse.Namespace) -> None:
         if args.selector not in (None, system.manifest.selector):
             stale.add("options")
         inherited = system.manifest.model_dump(exclude=stale)
-    given = {key: getattr(args, key) for key in ("selector", "metric", "beta", "language", "seed")}
+    language = language_code(args.language) if args.language else inherited.get("language")
+    if not (language and (args.gold or args.ref)):  # or else the dev file is labelled anew
+        language = labelled_language(args.dev, language)
+    given = {key: getattr(args, key) for key in ("selector", "metric", "beta", "seed")}
+    given["language"] = language
     values = merged(
         inherited,
         {key: value for key, value in given.items() if value is not None},

@@ -13,7 +13,7 @@ from gecrank.formats.records import Annotation, Beam, Labels, Sentence
 from gecrank.runtime.errors import InputError
 
 Place = str | PathLike[str]
-PARTIAL = "for a shard or a sample of the gold, add --partial"
+PARTIAL = "for a shard or a sample of the gold, run `gecrank label --partial`"
 
 
 def label_beams(

@@ -40,11 +40,16 @@ GOLD = {
 }
 RESERVED = REQUIRED | OPTIONAL | LABELLED | GOLD
 _ORDER = ["sentence_id", "rank"]
+LANGUAGE_KEY = b"gecrank.language"
 
 
-def write_beams(path: Path, beams: Iterable[Beam]) -> None:
-    """Write beams as they come, with a column for every feature that any candidate has."""
-    parquet.write_tables(path, pa.schema(REQUIRED | OPTIONAL), _tables(beams))
+def write_beams(path: Path, beams: Iterable[Beam], language: str | None = None) -> None:
+    """Write beams as they come, with a column for every feature that any candidate has.
+
+    `language` is the one in which their edits were extracted.
+    """
+    metadata = {LANGUAGE_KEY: language} if language else None
+    parquet.write_tables(path, pa.schema(REQUIRED | OPTIONAL, metadata), _tables(beams))
 
 
 def _tables(beams: Iterable[Beam]) -> Iterator[pa.Table]:
@@ -101,6 +106,31 @@ def read_beams(path: Path) -> Iterator[Beam]:
             if others:
                 raise InputError(f"sentence_id {sentence_id} has two different sources", path)
             yield Beam(sentence_id, source, candidates, *[field or () for field in gold[0]])
+
+
+def labelled_language(paths: Iterable[Path], stated: str | None) -> str | None:
+    """The one language of these files' edits and of `stated`, if any of them has one."""
+    for path in paths:
+        with parquet.open_table(path, "candidates", REQUIRED) as table:
+            metadata = table.schema_arrow.metadata or {}
+            own = metadata.get(LANGUAGE_KEY, b"").decode(errors="replace")
+        if own and stated and own != stated:
+            remedy = f"run `gecrank label --language {stated}` on it"
+            raise InputError(f"was labelled in the language {own}, not {stated}; {remedy}", path)
+        stated = stated or own or None
+    return stated
+
+
+def read_shards(paths: Iterable[Path]) -> Iterator[Beam]:
+    """One corpus's candidates. A shell's `*` would put shard 10 before shard 2."""
+    last = -1
+    for path in paths:
+        for beam in read_beams(path):
+            if beam.sentence_id <= last:
+                cause = f"its sentence_id {beam.sentence_id} comes after {last}"
+                raise InputError(f"{cause}; give the shards of one corpus, in order", path)
+            last = beam.sentence_id
+            yield beam
 
 
 def _is_feature(column: pa.Field) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from pydantic import AfterValidator, NonNegativeInt, PositiveFloat
 
@@ -100,6 +100,10 @@ class System:
         self.manifest = manifest
         self.evidence = evidence
         self.selector: Selector = selector_class(manifest.selector).parse(manifest.tuned, where)
+        try:
+            self.selector.check_scorers(manifest.scorers)
+        except InputError as error:
+            raise InputError(str(error), where) from None
 
     def rerank(
         self,
@@ -129,6 +133,11 @@ class System:
             raise InputError(f"the system is for {self.manifest.language}, not {language}")
 
     def save(self, folder: Path) -> None:
+        for model in self.evidence.models.values():
+            if folder.resolve().is_relative_to(model.folder.resolve()):
+                raise InputError(
+                    f"lies inside {model.folder}, which it must hold a copy of", folder
+                )
         with atomic_folder(folder, SystemManifest.file_name) as draft:
             for name, model in self.evidence.models.items():
                 shutil.copytree(model.folder, draft / "scorers" / name)
@@ -142,6 +151,9 @@ def load(
     stored: Mapping[str, StoredScores] | None = None,
 ) -> System:
     """Open a system folder. `threads` is the number of processes that extract edits."""
+    if precision not in get_args(Precision):
+        choices = ", ".join(get_args(Precision))
+        raise InputError(f"unknown precision {precision!r}; choose from {choices}")
     folder = Path(folder)
     manifest = SystemManifest.read(folder)
     models = {name: Model(folder / "scorers" / name, precision) for name in manifest.scorers}

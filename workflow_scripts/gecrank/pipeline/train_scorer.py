@@ -47,6 +47,8 @@ def train(
         start=start,
         text=text,
     )
+    if dev and settings.training.dev_sentences and not data.dev:
+        raise InputError("holds no sentences to choose a checkpoint on", dev[0])
     with training_job(job, out, ModelManifest.file_name) as draft:
         resolve_name(entry.scorer).train(settings, data, job, draft)
         stored = settings.model_dump(mode="json")
