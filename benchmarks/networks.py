@@ -73,7 +73,7 @@ def matmul_peak(compute: Compute) -> float:
     size = 8192 if compute.is_gpu else 2048
     left, right = torch.randn(2, size, size, device=compute.device, dtype=compute.dtype)
     products = [lambda: left @ right.mT]
-    if not compute.is_gpu and kernels.HAS_ONEDNN:
+    if not compute.is_gpu and kernels.onednn_takes(compute.dtype):
         products.append(lambda: kernels.onednn_product(left, right))
     timed = [finished(product) for product in products]
     return 2 * size**3 / min(min(side_by_side(*timed)) for _ in range(5))

@@ -13,6 +13,8 @@ from gecrank.runtime.errors import InputError
 from tests import tiny
 
 ROWS = [[5, 6, 7, 8, 9, 10], [11, 12], [13, 14, 15]]
+# The reference runs on the CPU, and a GPU's kernels round otherwise.
+CLOSE = {"atol": 1e-4, "rtol": 0} if torch.cuda.is_available() else {}
 
 
 def ours(encoder, compute, **options):
@@ -32,7 +34,7 @@ def theirs(folder):
 def test_it_equals_hugging_faces_and_saves_what_that_reads(kind, tmp_path):
     encoder, expected = Encoder.load(tiny.model(kind)), theirs(tiny.model(kind))
     assert encoder.window == 512
-    torch.testing.assert_close(ours(encoder, devices.for_scoring("fp32")), expected)
+    torch.testing.assert_close(ours(encoder, devices.for_scoring("fp32")), expected, **CLOSE)
     encoder.save(tmp_path)
     assert torch.equal(theirs(tmp_path), expected)
     compute = devices.for_scoring("bf16")
@@ -60,7 +62,34 @@ def test_positions_masks_and_added_embeddings_equal_hugging_faces(kind):
     options = {name: value[is_real] for name, value in options.items()}
     options["visible"] = torch.nn.functional.pad(visible, (0, spare, 0, spare))
     found = ours(encoder, compute, **{name: v.to(compute.device) for name, v in options.items()})
-    torch.testing.assert_close(found, expected[is_real])
+    torch.testing.assert_close(found, expected[is_real], **CLOSE)
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_an_oversized_batch_is_read_in_parts_with_the_same_gradients(monkeypatch, precision):
+    compute = devices.for_training(precision)
+    encoder, sizes = Encoder.load(tiny.model("bert")), []
+    encoder.layers[0].register_forward_pre_hook(lambda _, given: sizes.append(len(given[0])))
+
+    def states_and_gradients():
+        states = ours(encoder, compute)
+        gradients = torch.autograd.grad(states[:, 0].square().sum(), list(encoder.parameters()))
+        return torch.cat([states.flatten(), *(each.flatten().cpu() for each in gradients)])
+
+    whole = states_and_gradients()
+    monkeypatch.setattr(devices.Compute, "batch_tokens", 6)
+    parted = states_and_gradients()
+    assert sizes[:4] == [11, 6, 2, 3]
+    assert (parted - whole).norm() < (1e-4 if precision == "fp32" else 0.03) * whole.norm()
+
+
+def test_parts_are_computed_again_with_the_dropout_that_they_had(monkeypatch):
+    encoder, seen = Encoder.load(tiny.model("bert")).train(), []
+    encoder.layers[1].register_forward_pre_hook(lambda _, given: seen.append(given[0].detach()))
+    monkeypatch.setattr(devices.Compute, "batch_tokens", 6)
+    ours(encoder, devices.for_training()).square().sum().backward()
+    first, again = (sorted(each, key=len) for each in (seen[:3], seen[3:]))
+    torch.testing.assert_close(again, first)
 
 
 def test_an_older_folder_loads(tmp_path):

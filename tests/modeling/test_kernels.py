@@ -1,9 +1,14 @@
+import os
+import subprocess
+import sys
+
 import pytest
 import torch
 from torch.nn import functional
 
 from gecrank.modeling import devices, kernels
 from gecrank.modeling.devices import Compute
+from tests import tiny
 
 CPU = torch.device("cpu")
 
@@ -67,3 +72,21 @@ def test_bf16_is_used_only_where_the_hardware_has_it(monkeypatch):
     assert [devices.for_training(name).precision for name in ("auto", "fp32")] == ["bf16", "fp32"]
     assert devices.for_scoring().precision == devices.AUTO_SCORING
     assert devices.for_scoring("bf16").precision == "bf16"
+
+
+def test_a_processor_whose_onednn_lacks_bf16_still_scores():
+    script = """
+import sys, torch
+from pathlib import Path
+from gecrank.modeling import devices, encoder, t5_files
+compute = devices.Compute(torch.device("cpu"), "bf16")
+assert not devices.has_bf16(compute.device)
+encoder.Encoder.load(Path(sys.argv[1])).freeze(compute)
+model = t5_files.load_t5(Path(sys.argv[2])).freeze(compute)
+with torch.no_grad(), compute.autocast():
+    assert model.logits(torch.ones(1000, 32)).isfinite().all()
+"""
+    command = [sys.executable, "-c", script, tiny.model("bert"), tiny.model("t5")]
+    environment = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from gecrank.modeling import batching, processes
-from gecrank.modeling.kernels import CpuKernels
+from gecrank.modeling.kernels import CpuKernels, onednn_takes
 from gecrank.modeling.settings import Precision
 from gecrank.runtime.errors import InputError
 
@@ -98,7 +98,7 @@ def has_bf16(device: torch.device) -> bool:
     """Whether the hardware has bf16 instructions. Emulated, bf16 is slower than fp32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+    return torch.cpu._is_avx512_bf16_supported() and onednn_takes(torch.bfloat16)
 
 
 def for_training(precision: Precision = "auto") -> Compute:

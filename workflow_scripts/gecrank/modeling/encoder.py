@@ -10,10 +10,14 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
 
-from gecrank.modeling import kernels, pretrained
+from gecrank.modeling import pretrained
 from gecrank.modeling.devices import Compute
+from gecrank.modeling.frozen import FrozenLinear
+from gecrank.modeling.kernels import onednn_takes
 from gecrank.modeling.packing import Packing
+from gecrank.runtime.chunks import chunks
 from gecrank.runtime.errors import InputError
 
 # Each family's class in transformers. RoBERTa's kin count positions from past the padding id.
@@ -24,6 +28,9 @@ ROBERTAS = {
     "camembert": "CamembertModel",
 }
 FAMILIES = BERTS | ROBERTAS
+
+# A source's candidates stay in one batch, however many. Past this many budgets, it is split here.
+MOST_BUDGETS = 2
 
 # Our modules' names, and those in a Hugging Face checkpoint that each is made of.
 NAMES = {
@@ -105,6 +112,23 @@ class Encoder(nn.Module):
         if added is not None:
             states = states + added
         states = self.widen(self.dropout(self.norm(states))).to(states.dtype)
+        longest, budget = int(packing.lengths.max()), packing.compute.batch_tokens
+        if visible is None and packing.rows * longest > MOST_BUDGETS * budget:
+            return self._in_parts(states, packing, max(1, budget // longest))
+        return self._through_layers(states, packing, visible)
+
+    def _in_parts(self, states: Tensor, packing: Packing, rows: int) -> Tensor:
+        """So many rows at a time. The backward pass computes each part again."""
+
+        def read(part: Tensor, lengths: list[int]) -> Tensor:
+            with packing.compute.autocast():  # which the backward pass is otherwise outside
+                return self._through_layers(part, Packing(lengths, packing.compute), None)
+
+        lengths = list(chunks(packing.lengths.tolist(), rows))
+        parts = zip(states.split([sum(each) for each in lengths]), lengths, strict=True)
+        return torch.cat([checkpoint(read, *part, use_reentrant=False) for part in parts])
+
+    def _through_layers(self, states: Tensor, packing: Packing, visible: Tensor | None) -> Tensor:
         bias = _attention_bias(packing, visible, states)
         states = states.to(self.layers.get_parameter("0.mix_norm.weight").dtype)
         # Frozen in bf16, the layers need no casts; a GPU's autocast would widen every norm.
@@ -119,10 +143,10 @@ class Encoder(nn.Module):
         self.to(compute.device).eval().requires_grad_(False)
         self.layers.to(compute.dtype)
         # fp32 weights stay mapped from their file, which keeps start-up short.
-        if compute.precision == "bf16" and not compute.is_gpu and kernels.HAS_ONEDNN:
+        if compute.precision == "bf16" and not compute.is_gpu and onednn_takes(compute.dtype):
             for name, module in list(self.layers.named_modules()):
                 if isinstance(module, nn.Linear):
-                    self.layers.set_submodule(name, kernels.FrozenLinear(module))
+                    self.layers.set_submodule(name, FrozenLinear(module, usual_rows=1024))
         return self
 
     @classmethod

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.autograd import Function
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
@@ -26,8 +26,15 @@ os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
 os.environ.setdefault("LRU_CACHE_CAPACITY", "128")
 
 
+@cache
+def onednn_takes(dtype: torch.dtype) -> bool:
+    """Whether oneDNN multiplies this type here. With AVX2 alone, it refuses bf16."""
+    return HAS_ONEDNN and (dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported())
+
+
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    if HAS_ONEDNN and weight.ndim == 2 and input.numel() * len(weight) >= MIN_ONEDNN_PRODUCTS:
+    is_large = weight.ndim == 2 and input.numel() * len(weight) >= MIN_ONEDNN_PRODUCTS
+    if is_large and onednn_takes(weight.dtype):
         if not torch.is_autocast_enabled("cpu"):
             if input.dtype == weight.dtype == torch.float32:
                 rows = _Linear.apply(input.reshape(-1, input.shape[-1]), weight, bias)
@@ -42,18 +49,6 @@ def onednn_product(input: Tensor, weight: Tensor, bias: Tensor | None = None) ->
         weight = weight.contiguous()  # oneDNN has only a very slow kernel for other strides
     bias = None if bias is None else bias.contiguous()  # it would ignore the stride
     return torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")
-
-
-class FrozenLinear(nn.Module):
-    """A linear layer whose weights are put in oneDNN's order once, and not on every call."""
-
-    def __init__(self, layer: nn.Linear) -> None:
-        super().__init__()
-        self._weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight, 1024)  # usual rows
-        self._bias = layer.bias
-
-    def forward(self, input: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(input, self._weight, self._bias, "none", [], "")
 
 
 class _Linear(Function):

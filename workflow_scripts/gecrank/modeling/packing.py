@@ -19,7 +19,7 @@ class Packing:
     """
 
     def __init__(self, lengths: ArrayLike, compute: Compute) -> None:
-        self.lengths = np.asarray(lengths, dtype=np.int64)
+        self.lengths, self.compute = np.asarray(lengths, dtype=np.int64), compute
         self.rows, self.width = len(self.lengths), int(self.lengths.max())
         if compute.is_gpu:
             self.width += -self.width % 8  # else fused attention copies the mask in every layer

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from gecrank.modeling.devices import Compute
 from gecrank.modeling.frozen import FrozenLinear
-from gecrank.modeling.kernels import HAS_ONEDNN
+from gecrank.modeling.kernels import onednn_takes
 from gecrank.modeling.layouts import Copies, Grid, Layout
 from gecrank.modeling.t5_layers import (
     Attention,
@@ -167,7 +167,7 @@ class T5(nn.Module):
         for module in self.modules():
             if isinstance(module, nn.Linear):
                 module.to(compute.dtype)
-        if HAS_ONEDNN and not compute.is_gpu:
+        if not compute.is_gpu and onednn_takes(compute.dtype):
             _lay_out(self, "head")
             for attention in self.decoder.own[:-1]:  # the last one's weights are folded
                 _lay_out(attention, "q", "k", "v", "o")

@@ -22,7 +22,7 @@ class Rows(Packing):
 
     def __init__(self, sequences: Sequence[Ints], compute: Compute) -> None:
         super().__init__([len(each) for each in sequences], compute)
-        self.compute, self.values = compute, np.concatenate(sequences)
+        self.values = np.concatenate(sequences)
         self._starts = offsets(self.lengths)
         self._places = ranges(0, self.lengths)
         self._sizes = np.repeat(self.lengths, self.lengths)
