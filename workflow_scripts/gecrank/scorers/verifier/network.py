@@ -12,7 +12,7 @@ from torch.nn.functional import gelu
 
 from gecrank.modeling.batching import Ints, offsets
 from gecrank.modeling.devices import Compute
-from gecrank.modeling.encoder import Encoder
+from gecrank.modeling.encoder import Encoder, Layer
 from gecrank.modeling.packing import Packing
 from gecrank.modeling.store import Example
 from gecrank.modeling.updates import Loss
@@ -105,9 +105,11 @@ class Network(nn.Module):
         if frozen := round(frozen_share * len(encoder.layers)):
             encoder.requires_grad_(False).layers[frozen:].requires_grad_(True)
             self.heads.roles.requires_grad_(False)
-        encoder.dropout.p = dropout
-        for layer in encoder.layers:
-            layer.dropout.p = layer.attention_dropout = dropout
+        for module in encoder.modules():
+            if isinstance(module, nn.Dropout):
+                module.p = dropout
+            elif isinstance(module, Layer):
+                module.attention_dropout = dropout
 
     def logits(self, states: Tensor, batch: Batch) -> Tensor:
         """Per edit: `Heads.edit`, then an error of its kind and any error where it starts."""

@@ -62,7 +62,9 @@ class Layout:
         last, context = len(trunk) - 1, self._context
         words = [(word, at) for word, at in enumerate(starts) if 0 < at <= last]
         blank = [(piece, at, SOURCE, 0, 0, 0) for at, piece in enumerate(trunk)]
-        pieces, anchors, held = blank.copy(), [], []
+        pieces = blank.copy()
+        anchors: list[tuple[int, ...]] = []
+        held: list[int] = []
         for index in members:
             if len(pieces) > len(trunk) + BRANCH_PIECES:
                 yield self._row(pieces, anchors, held, words)

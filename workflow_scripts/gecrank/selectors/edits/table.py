@@ -62,7 +62,7 @@ class EditTable:
 
     def total(self, values: Floats) -> Floats:
         """For each edit, the sum of `values` over its sentence."""
-        return np.bincount(self.sentence, values, len(self.beams))[self.sentence]
+        return np.bincount(self.sentence, values, len(self.beams)).astype(np.float64)[self.sentence]
 
     def best_partner(self, values: Floats, pairs: NDArray[np.bool_]) -> Floats:
         """For each edit, the highest value among its partners in the marked pairs, or 0."""
