@@ -12,6 +12,7 @@ from gecrank.runtime.errors import InputError
 from gecrank.selectors.edits.gain import best_sets
 from gecrank.selectors.edits.selector import EditSelection
 from gecrank.selectors.edits.table import EditTable
+from gecrank.selectors.origin import Origin
 from gecrank.selectors.vote import Vote
 from tests.selectors.lists import SOURCE, candidate, chosen, item, noisy, perfect, score, top, tune
 
@@ -202,3 +203,15 @@ def test_missing_evidence_is_an_error_that_names_tune(tuned_on, given, missing):
 def test_types_are_needed_only_if_weighed(consensus):
     assert consensus.needs_types
     assert not tune(EditSelection, noisy(20), types=False).needs_types
+
+
+def test_a_lone_copy_of_the_source_needs_no_score(consensus, caplog):
+    lone = item([candidate([])])
+    assert chosen(consensus, [lone]) == [SOURCE]
+    assert Origin.of([*noisy(3), lone]).generator == "log_prob"
+    assert not caplog.text
+
+
+def test_a_score_that_some_dev_candidates_lack_is_left_out_aloud(caplog):
+    assert Origin.of([*noisy(3), *noisy(1, scored=False)]).generator is None
+    assert "leaving out the feature 'log_prob'" in caplog.text

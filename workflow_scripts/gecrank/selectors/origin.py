@@ -1,5 +1,6 @@
 """Where a list's candidates come from, and what a tuned selector must therefore find again."""
 
+import logging
 from collections.abc import Sequence
 from typing import Self
 
@@ -10,6 +11,8 @@ from gecrank.runtime.settings import Settings
 from gecrank.selectors.base import Scored
 from gecrank.selectors.features import GENERATOR_SCORES, candidate_features
 from gecrank.selectors.vote import elect
+
+logger = logging.getLogger(__name__)
 
 RETUNE = "run `gecrank tune` on dev candidates like these"
 
@@ -25,8 +28,13 @@ class Origin(Settings):
     def of(cls, items: Sequence[Scored]) -> Self:
         named = [{each.system for each in item.beam.candidates if each.system} for item in items]
         systems = sorted(set.intersection(*named)) if named else []
-        rows = [row for item in items for row in candidate_features(item)]
+        # A lone copy of the source leaves nothing to weigh, so it may lack any feature.
+        contested = [item for item in items if not _is_lone_copy(item.beam)] or items
+        rows = [row for item in contested for row in candidate_features(item)]
         complete = set(rows[0]).intersection(*rows)
+        ignored = {"length", *(GENERATOR_SCORES if len(systems) > 1 else ())}
+        for name in sorted(set().union(*rows) - complete - ignored):
+            logger.warning("leaving out the feature %r, which some dev candidates lack", name)
         others = tuple(sorted(complete - {"rank", "length", *GENERATOR_SCORES}))
         if len(systems) > 1:  # whose own scores cannot be compared
             return cls(systems=tuple(systems), features=others)
@@ -52,3 +60,7 @@ class Origin(Settings):
                 f" systems that this one combines; supply it, or {RETUNE}"
             )
         return [self.systems.index(name) if name in self.systems else -1 for name in names]
+
+
+def _is_lone_copy(beam: Beam) -> bool:
+    return [each.text for each in beam.candidates] == [beam.source]

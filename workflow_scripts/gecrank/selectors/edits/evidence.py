@@ -54,13 +54,15 @@ class Evidence(Settings):
                 systems[at, :count] = origin.system_numbers(item.beam)
             else:
                 systems[at, : min(count, self.depth)] = 0
-            if features:
+            if features and table.sizes[at]:  # with no edit to weigh, none is needed
                 values[at, :count] = feature_rows(item, features)
         # From here on, these have a row for each edit.
         systems, values = systems[table.sentence], values[table.sentence]
         voting = systems >= 0
         step = 0 if origin.systems else RANK_STEP
-        standing = values[..., 0] if origin.generator else np.arange(width) * -step
+        standing = (
+            values[..., 0] if origin.generator else np.arange(width, dtype=np.float64) * -step
+        )
         columns = _support(table, voting, _shares(standing, voting)) | _form(table)
         if not origin.systems:
             columns |= {"top": table.votes[:, 0], "rank": 1 / (1 + table.votes.argmax(1))}
@@ -109,7 +111,7 @@ def _support(table: EditTable, voting: Flags, mass: Floats) -> Columns:
         "loose votes": loose.sum(1) / voters,
         "progress": (mass * steps).sum(1),
         "edits per candidate": np.log1p(table.total(share)),
-        "pool size": np.log1p(table.total(votes.any(1))),
+        "pool size": np.log1p(table.total(np.where(votes.any(1), 1.0, 0.0))),
     }
 
 
