@@ -126,3 +126,20 @@ def test_vernet_starts_without_transformers_or_the_compiler():
     )
     loaded = subprocess.check_output([sys.executable, "-c", code, tiny.model("bert")], text=True)
     assert loaded.split() == []
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "t5"])
+def test_a_folder_that_has_lost_its_tokenizer_is_refused(tmp_path, kind):
+    folder = shutil.copytree(tiny.model(kind), tmp_path / "model")
+    (folder / "tokenizer.json").unlink()
+    with pytest.raises(InputError, match="has no tokenizer"):
+        Vocabulary(folder)
+    (folder / "vocab.json").write_text("{}")
+    with pytest.raises(InputError, match=r"has no merges\.txt"):
+        Vocabulary(folder)
+
+
+def test_a_config_without_a_model_type_is_refused(tmp_path):
+    (tmp_path / "config.json").write_text("{}")
+    with pytest.raises(InputError, match="names no model_type"):
+        pretrained.read_config(tmp_path)

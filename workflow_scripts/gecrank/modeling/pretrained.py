@@ -57,10 +57,18 @@ def _has(folder: Path, patterns: list[str]) -> bool:
 
 
 def _lack(folder: Path) -> str | None:
-    needs = {CONFIG: [CONFIG], "weights": WEIGHT_FILES, "tokenizer": VOCABULARIES}
+    needs = {CONFIG: [CONFIG], "weights": WEIGHT_FILES}
     for index in folder.glob("model.safetensors.index.json"):
         needs |= {shard: [shard] for shard in read_json(index).get("weight_map", {}).values()}
-    return next((need for need, patterns in needs.items() if not _has(folder, patterns)), None)
+    lacking = (need for need, patterns in needs.items() if not _has(folder, patterns))
+    return next(lacking, _tokenizer_lack(folder))
+
+
+def _tokenizer_lack(folder: Path) -> str | None:
+    if not _has(folder, VOCABULARIES):
+        return "tokenizer"
+    is_half = _has(folder, ["vocab.json"]) and not _has(folder, ["tokenizer.json", "merges.txt"])
+    return "merges.txt" if is_half else None
 
 
 def _cached(name: str, revision: str | None) -> Path | None:
@@ -105,7 +113,10 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def read_config(folder: Path) -> dict[str, Any]:
-    return read_json(folder / CONFIG)
+    config = read_json(folder / CONFIG)
+    if not isinstance(config.get("model_type"), str):
+        raise InputError("names no model_type", folder / CONFIG)
+    return config
 
 
 def read_tensors(path: Path) -> "dict[str, Tensor]":
@@ -167,6 +178,8 @@ def load_model(folder: Path, kind: str, **options: Any) -> Any:
 
 def load_tokenizer(folder: Path) -> Any:
     """transformers' tokenizer. `vocabulary.Vocabulary` starts much sooner, where it will do."""
+    if lack := _tokenizer_lack(folder):  # transformers would make up an empty vocabulary
+        raise InputError(f"not a model's folder: it has no {lack}", folder)
     try:
         return quiet_transformers().AutoTokenizer.from_pretrained(folder)
     except (ValueError, OSError) as error:
