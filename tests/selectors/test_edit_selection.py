@@ -215,3 +215,8 @@ def test_a_lone_copy_of_the_source_needs_no_score(consensus, caplog):
 def test_a_score_that_some_dev_candidates_lack_is_left_out_aloud(caplog):
     assert Origin.of([*noisy(3), *noisy(1, scored=False)]).generator is None
     assert "leaving out the feature 'log_prob'" in caplog.text
+
+
+def test_a_stored_origin_must_list_its_generators_score_first():
+    with pytest.raises(InputError, match="must start with"):
+        Origin.parse({"generator": "log_prob", "features": ["lm", "log_prob"]}, "system.json")

@@ -4,6 +4,8 @@ import logging
 from collections.abc import Sequence
 from typing import Self
 
+from pydantic import model_validator
+
 from gecrank.edits.pool import Pool
 from gecrank.formats.records import Beam, Edit
 from gecrank.runtime.errors import InputError
@@ -23,6 +25,12 @@ class Origin(Settings):
     systems: tuple[str, ...] = ()
     generator: str | None = None  # the feature that holds the generator's score, if any
     features: tuple[str, ...] = ()  # all that every candidate has, the generator's first
+
+    @model_validator(mode="after")
+    def _generator_leads(self) -> Self:
+        if self.generator and self.features[:1] != (self.generator,):
+            raise ValueError(f"features must start with the generator's, {self.generator!r}")
+        return self
 
     @classmethod
     def of(cls, items: Sequence[Scored]) -> Self:
