@@ -11,7 +11,7 @@ TRAINING_BATCHES = {"cpu": 3, "cuda": 4}
 MOST_BATCH_TOKENS = 16_384  # the plain version fills a large GPU at twice this
 TRAINING_POOL = 3000  # sources sorted by length, of which a few batches are timed
 TRAINING_WORDS = 60  # longer ones near the limit of 128 pieces
-TOLERANCE = 1e-4
+TOLERANCES = {"fp32": 1e-4, "bf16": 0.5}  # the second catches faults, and lets rounding pass
 
 
 def add_arguments(parser):
@@ -69,7 +69,7 @@ def scoring(options, folder, plain, computes):
     )
     for (name, compute), seconds in zip(computes.items(), ours, strict=True):
         gap = float(np.abs(found[name] - found["plain"]).max())
-        if compute.precision == "fp32" and not gap <= TOLERANCE:
+        if not gap <= TOLERANCES[compute.precision]:
             raise AssertionError(f"BTR's scores are {gap} from the plain version's")
         details = {"sentences": len(beams), "largest_difference": gap}
         details |= networks.peak_share(flops, seconds, compute)

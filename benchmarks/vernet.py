@@ -14,6 +14,7 @@ from benchmarks.harness import Result, side_by_side
 SCORED = {"cpu": 16, "cuda": 1312}
 TRAINED = {"cpu": 16, "cuda": 192}
 UPDATE = 32
+TOLERANCES = {"fp32": 1e-4, "bf16": 0.1}  # the second catches faults, and lets rounding pass
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +34,8 @@ def measure(options: argparse.Namespace) -> Iterator[Result]:
 
 
 def _scoring(options, folder, device, settings) -> Iterator[Result]:
+    import numpy as np
+
     from benchmarks import networks
 
     beams = _sample(options, folder, "conll14-test", SCORED[device.type])
@@ -46,17 +49,13 @@ def _scoring(options, folder, device, settings) -> Iterator[Result]:
     scores = {}
 
     def score(name):
-        scores[name] = contenders[name].score(beams)
+        scores[name] = np.array([each.candidates for each in contenders[name].score(beams)])
 
     gc.collect()  # or a full collection, owed to the imports, lands on one side
     baseline, *seconds = side_by_side(*(networks.finished(partial(score, n)) for n in contenders))
     for (name, scorer), ours in zip(scorers.items(), seconds, strict=True):
-        gap = max(
-            abs(found - expected)
-            for pair in zip(scores[name], scores["plain"], strict=True)
-            for found, expected in zip(*(each.candidates for each in pair), strict=True)
-        )
-        if scorer.compute.precision == "fp32" and not gap < 1e-4:
+        gap = float(np.abs(scores[name] - scores["plain"]).max())
+        if not gap <= TOLERANCES[scorer.compute.precision]:
             raise AssertionError(f"VERNet's scores are {gap} from the plain version's")
         share = networks.peak_share(_flops(scorer, beams), ours, scorer.compute)
         details = {"sentences": len(beams), "largest_score_gap": gap, **share}
