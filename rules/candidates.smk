@@ -53,7 +53,7 @@ rule generate:
     resources:
         mem_mb=per_attempt(6000),
         runtime=per_attempt(480),
-        gpu=GPUS_TO_SCORE,
+        gpu=booking.gpus_to_score,
     params:
         arguments=arguments(jobs.generate),
         code=code(jobs.generate),

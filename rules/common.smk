@@ -5,7 +5,7 @@ from gecrank.pipeline.code import fingerprint
 from gecrank.pipeline.experiment import load_experiment
 from gecrank.pipeline.jobs import Jobs
 from gecrank.pipeline.layers import require_distinct_keys
-from gecrank.pipeline.machine import expose_package, visible_gpus
+from gecrank.pipeline.machine import Booking, expose_package, visible_gpus
 from gecrank.pipeline.targets import stage_files
 from gecrank.runtime.errors import InputError
 
@@ -24,10 +24,11 @@ jobs = Jobs(experiment)
 stages = stage_files(jobs)
 
 GPUS = visible_gpus() if experiment.gpus == "auto" else experiment.gpus
-# Only a cluster hides the other GPUs from a job, so on one machine each network takes them all.
-GPUS_TO_SCORE = GPUS if workflow.local_exec else min(GPUS, 1)
-if workflow.local_exec and "gpu" not in workflow.global_resources:
-    workflow.register_resource("gpu", max(GPUS, 1))
+booking = Booking(workflow, GPUS)
+
+
+onstart:
+    booking.start()
 
 
 wildcard_constraints:

@@ -20,7 +20,7 @@ rule score:
     resources:
         mem_mb=per_attempt(6000),
         runtime=per_attempt(480),
-        gpu=GPUS_TO_SCORE,
+        gpu=booking.gpus_to_score,
     params:
         arguments=arguments(jobs.score),
         code=code(jobs.score),

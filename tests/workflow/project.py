@@ -17,12 +17,14 @@ PARTS = ["Snakefile", "config.yaml", "envs", "experiments", "profiles", "rules",
 # Every Python process of a run notes its command line and what it imported. On request,
 # it dies when it reaches for the network.
 RECORDER = """
-import atexit, json, os, sys
+import atexit, json, os, sys, time
+
+start = time.time()
 
 def record():
     files = {name: getattr(module, "__file__", None) for name, module in list(sys.modules.items())}
     with open(os.path.join(os.environ["IMPORT_RECORDS"], f"{os.getpid()}.json"), "w") as stream:
-        json.dump({"argv": sys.argv, "modules": files}, stream, default=str)
+        json.dump({"argv": sys.argv, "modules": files, "span": [start, time.time()]}, stream, default=str)
 
 def refuse_network(event, arguments):
     if event == "socket.getaddrinfo" or (event == "socket.connect" and type(arguments[1]) is tuple):
@@ -80,12 +82,12 @@ class Project:
         plan = self.run(*arguments, "--dry-run", config=config)
         return set(re.findall(r"^ +log: .*/logs/(.*)\.log$", plan, re.MULTILINE))
 
-    def commands(self):
-        """Each `gecrank` process that has run: its arguments and its modules."""
+    def commands(self, fact="modules"):
+        """Each `gecrank` process that has run: its arguments, and its modules or time span."""
         for path in (self.folder / "records").iterdir():
             record = json.loads(path.read_text())
             if "gecrank.cli.main" in record["modules"]:
-                yield record["argv"][1:], record["modules"]
+                yield record["argv"][1:], record[fact]
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from itertools import pairwise
 
 import pytest
 
@@ -12,7 +13,7 @@ from gecrank.formats.scores import read_scores
 from gecrank.pipeline.layers import merged
 from tests.workflow.project import Project
 
-RESHARDED = {"corpora": {"train": {"shards": 1}, "test": {"shards": 2}}}
+RESHARDED = {"gpus": 1, "corpora": {"train": {"shards": 1}, "test": {"shards": 2}}}
 
 
 def kill_when(process, has_happened):
@@ -80,6 +81,13 @@ def test_shards_join_to_the_same_scores(finished, troubled, scorer):
 
     assert len(scores(finished)) > 20
     assert scores(troubled) == pytest.approx(scores(finished), abs=1e-4)
+
+
+def test_jobs_never_share_a_gpu(troubled):
+    networks = ("train", "generate", "score")
+    spans = sorted(span for command, span in troubled.commands("span") if command[0] in networks)
+    assert len(spans) > 15
+    assert all(earlier[1] < later[0] for earlier, later in pairwise(spans))
 
 
 def test_a_misspelt_key_is_one_line_before_any_job(finished):

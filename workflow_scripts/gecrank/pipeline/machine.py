@@ -3,7 +3,9 @@
 import os
 import shutil
 import subprocess
+import sys
 import sysconfig
+from typing import Any
 
 from gecrank.pipeline.code import PACKAGE
 
@@ -24,3 +26,24 @@ def visible_gpus() -> int:
     if allowed is None:
         return present
     return min(present, sum(device not in ("", "-1") for device in allowed.split(",")))
+
+
+class Booking:
+    """Keeps jobs from sharing a GPU. Snakemake knows its executor only after reading the rules."""
+
+    def __init__(self, workflow: Any, gpus: int) -> None:
+        self._workflow, self._gpus = workflow, gpus
+        self._is_ours = "gpu" not in workflow.global_resources  # unless --resources gave a limit
+        if self._is_ours:
+            workflow.register_resource("gpu", max(gpus, 1))
+
+    def gpus_to_score(self, wildcards: object) -> int:
+        """Only a cluster hides the other GPUs from a job, so on one machine it takes them all."""
+        return self._gpus if self._workflow.local_exec else min(self._gpus, 1)
+
+    def start(self) -> None:
+        if self._workflow.local_exec:
+            # It spares a cluster's queue. Here its timers, one more for each job, only cost time.
+            self._workflow.scheduler.job_rate_limiter = None
+        elif self._is_ours:
+            self._workflow.register_resource("gpu", sys.maxsize)
