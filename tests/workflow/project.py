@@ -24,7 +24,8 @@ start = time.time()
 def record():
     files = {name: getattr(module, "__file__", None) for name, module in list(sys.modules.items())}
     with open(os.path.join(os.environ["IMPORT_RECORDS"], f"{os.getpid()}.json"), "w") as stream:
-        json.dump({"argv": sys.argv, "modules": files, "span": [start, time.time()]}, stream, default=str)
+        facts = {"argv": sys.argv, "modules": files, "span": [start, time.time()]}
+        json.dump(facts, stream, default=str)
 
 def refuse_network(event, arguments):
     if event == "socket.getaddrinfo" or (event == "socket.connect" and type(arguments[1]) is tuple):
