@@ -20,7 +20,7 @@ corpora: {} # public ones, such as fce-dev, need no entry
 #    tsv: null # SOURCE<TAB>TARGET lines; or
 #    text: null # plain text or JSON Lines, for pre-training; or
 #    public: null # a public corpus under another name
-#    limit: null # keep a seeded sample of this many sentences
+#    limit: null # keep a seeded sample of this many sentences, of imported lists too
 #    shards: 1 # jobs that generation, labelling and scoring split into
 #    stand_in: null # corpora to use when no file is given; [] leaves it out
 

@@ -16,6 +16,9 @@ candidates:
     files:
       wi-train: $data/nbest/t5-base/wi-train.jsonl
       fce-train: $data/nbest/t5-base/fce-train.jsonl
+      wi-train-sample: $data/nbest/t5-base/wi-train.jsonl
+      fce-train-sample: $data/nbest/t5-base/fce-train.jsonl
+      fce-dev-sample: $data/nbest/t5-base/fce-dev.jsonl
       wi-dev: $data/nbest/t5-base/wi-dev.jsonl
       fce-dev: $data/nbest/t5-base/fce-dev.jsonl
       jfleg-dev: $data/nbest/t5-base/jfleg-dev.jsonl
@@ -49,6 +52,7 @@ candidates:
 corpora:
   wi-train-sample: {public: wi-train, limit: 6000}
   fce-train-sample: {public: fce-train, limit: 6000}
+  fce-dev-sample: {public: fce-dev, limit: 500}
 
 # Budgets for two cores. On a GPU, remove the verifier's settings: its defaults train for longer.
 scorers:
@@ -66,13 +70,13 @@ scorers:
         dev_every: 700
         dev_sentences: 500
   vernet:
-    train: *train
+    train: &samples [wi-train-sample, fce-train-sample]
     settings:
       model: sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41
       head_rate: 10
       training: {max_updates: 500, update_examples: 8, learning_rate: 0.0002}
   btr:
-    train: *train
+    train: *samples
     start: t5
     settings:
       negatives: 4 # what five-best lists hold
@@ -87,7 +91,8 @@ systems:
     selector: coordinate-ascent
     dev: [fce-dev]
     test: &held-out [fce-test, conll14-test, jfleg-test]
-  btr: {scorers: [btr], selector: threshold, dev: [fce-dev], metric: m2, test: *held-out}
+  btr:
+    {scorers: [btr], selector: threshold, dev: [fce-dev-sample], metric: m2, test: *held-out}
   consensus: {selector: edits, dev: *dev}
   verifier: {scorers: [verifier], selector: edits, dev: *dev}
   verifier-m2:

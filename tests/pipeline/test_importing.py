@@ -12,6 +12,7 @@ from gecrank.formats.candidates import read_beams
 from gecrank.formats.m2 import read_m2
 from gecrank.formats.nbest.values import MAX_CANDIDATES
 from gecrank.formats.records import Candidate
+from gecrank.formats.sources import read_sources
 from gecrank.formats.text import MAX_LINE_CHARACTERS, MAX_SENTENCE_TOKENS, read_sentences
 from gecrank.metrics.m2 import M2
 from gecrank.pipeline.importing import import_candidates
@@ -264,6 +265,16 @@ def test_shards_cover_the_corpus_once(importer, with_source):
     parts = [importer.beams("jsonl", lines, "--shard", f"{at}/3", source=source) for at in range(3)]
     assert list(map(len, parts)) == [2, 2, 3]
     assert list(chain(*parts)) == importer.beams("jsonl", lines)
+
+
+def test_a_limit_keeps_the_corpus_sample(importer, cli):
+    sources = [f"Gate {at} open ." for at in range(30)]
+    lines = [json.dumps({"source": source, "candidates": [source]}) for source in sources]
+    corpus = importer.folder / "corpus.parquet"
+    cli("corpus", "--source", importer.file(sources, "all.txt"), "--limit", 5, "--out", corpus)
+    shards = (("--limit", "5", "--shard", f"{at}/2") for at in range(2))
+    beams = chain(*(importer.beams("jsonl", lines, *each, source=sources) for each in shards))
+    assert [beam[:2] for beam in beams] == list(enumerate(read_sources(corpus)))
 
 
 def test_a_corpus_table_gives_the_sources(importer, cli):

@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     spacing("--keep-spacing", action="store_true", help="keep edits that only re-space punctuation")
     spacing("--tokenize", action="store_true", help="tokenise candidates that are running text")
     add("--language", default="en", help="for --tokenize (default: en)")
+    add("--limit", type=int, metavar="N", help="keep the sample that `corpus --limit N` keeps")
     add("--shard", metavar="I/N", help="write only part I of N, counted from 0")
     add("--out", type=Path, required=True, metavar="CANDIDATES.parquet")
 
@@ -38,4 +39,5 @@ def run(args: argparse.Namespace) -> None:
         keep_spacing=args.keep_spacing,
         tokenize_as=args.language if args.tokenize else None,
         shard=None if args.shard is None else parse_shard(args.shard),
+        limit=args.limit,
     )

@@ -126,8 +126,6 @@ def _candidates(experiment: Experiment, name: str) -> None:
         _known(split, [*dict.fromkeys([*experiment.corpora, *CATALOGUE])], "corpus")
         if split in experiment.corpora:
             _files(paths)
-            limited = experiment.corpora[split].limit
-            _require(not limited, f"{split} has a limit, so lists of the whole corpus don't fit it")
 
 
 def _scorer(experiment: Experiment, name: str) -> None:

@@ -24,6 +24,7 @@ from gecrank.pipeline.preparing import (
     tokenised,
 )
 from gecrank.runtime.errors import InputError
+from gecrank.runtime.sample import sample
 from gecrank.runtime.shards import Shard
 
 logger = logging.getLogger(__name__)
@@ -42,13 +43,16 @@ def import_candidates(
     keep_spacing: bool = False,
     tokenize_as: str | None = None,
     shard: Shard | None = None,
+    limit: int | None = None,
 ) -> None:
     """Write the best `k` candidates of each sentence, with scores in nats.
 
-    `tokenize_as` is the language of candidates that are running text.
+    `tokenize_as` is the language of candidates that are running text. `limit` keeps the sample
+    that a corpus with that limit has.
     """
-    if k is not None and k < 1:
-        raise InputError(f"-k must be at least 1, not {k}")
+    for option, value in ("-k", k), ("--limit", limit):
+        if value is not None and value < 1:
+            raise InputError(f"{option} must be at least 1, not {value}")
     files = " + ".join(map(str, paths))
     sources = read_sources(source) if source else []
     entries = _entries(paths, layout, source, sources, k)
@@ -69,6 +73,8 @@ def import_candidates(
         require_tokenised(head, files, ("--tokenize", "--keep-spacing"))
     beams = chain(head, beams)
 
+    if limit:
+        beams = [beam._replace(sentence_id=at) for at, beam in enumerate(sample(beams, limit))]
     if shard:
         beams = beams if source else list(beams)
         wanted = shard.sentence_ids(len(beams if isinstance(beams, list) else sources))

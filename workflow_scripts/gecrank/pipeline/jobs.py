@@ -12,6 +12,9 @@ from gecrank.pipeline.layout import WHOLE
 from gecrank.pipeline.registry import GENERATOR, GENERATOR_SETTINGS, ORACLE, SELECTORS, scorer_kind
 from gecrank.pipeline.resolved import Experiment
 
+# Lists cover a whole corpus, so they are checked against it before they are sampled.
+UNLIMITED = "@whole"
+
 
 class Jobs:
     """One method per rule, taking that rule's wildcards."""
@@ -21,8 +24,9 @@ class Jobs:
         self.layout = experiment.layout
 
     def corpus(self, split: str) -> Command:
-        entry = self.experiment.corpora[split]
-        command = Command.of("corpus").option("--limit", entry.limit)
+        entry = self.experiment.corpora[split.removesuffix(UNLIMITED)]
+        command = Command.of("corpus")
+        command.option("--limit", None if split.endswith(UNLIMITED) else entry.limit)
         if entry.public:
             data = self.experiment.data
             command.arguments.append(entry.public)
@@ -65,7 +69,9 @@ class Jobs:
     def import_candidates(self, candidates: str, split: str, shard: str) -> Command:
         entry = self.experiment.candidates[candidates]
         command = Command.of("import_").reads(None, entry.files[split])
-        command.reads("--source", [self.layout.corpus(split)]).option("--format", entry.format)
+        limit = self.experiment.corpora[split].limit
+        command.reads("--source", [self.layout.corpus(split + UNLIMITED if limit else split)])
+        command.option("--format", entry.format).option("--limit", limit)
         command.option("--log-base", entry.log_base).option("-k", entry.k)
         command.option("--tokenize", entry.tokenize).option("--language", self.experiment.language)
         return self._one_shard(command, candidates, split, shard)
