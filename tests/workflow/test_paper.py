@@ -4,6 +4,7 @@ import zipfile
 
 import pytest
 
+from gecrank.formats.records import Annotation, Sentence
 from gecrank.formats.results import read_results
 from gecrank.pipeline.experiment import load_experiment
 from tests import tiny
@@ -29,10 +30,18 @@ def shrunk(entry, training):
     return {"settings": settings}
 
 
+def typed_gold(beam):
+    """With four references, and two types of error for the figure by type."""
+    edits = [
+        e._replace(type="R:VERB" if e.correction else "U:DET") for e in beam.reference_edits[0]
+    ]
+    return Sentence(beam.source, beam.references * 4, (Annotation(0, tuple(edits)),))
+
+
 def miniature_config(folder):
     shipped = load_experiment(ROOT, {"experiment": "paper"})
-    pool = [beam.gold._replace(references=beam.references * 4) for beam in tiny.beams(600)]
-    files = write_miniatures(folder, sentences=24, pool=pool)
+    pool = list(map(typed_gold, tiny.beams(600)))
+    files = write_miniatures(folder, sentences=32, pool=pool)
     rough = {**ROUGH, "update_tokens": None, "optimizer": "adamw"}
     return {
         "experiment": "paper",
