@@ -8,7 +8,8 @@ generators:
     train: [demo-train]
     settings:
       model: google-t5/t5-small@df1b051c49625cf57a3d0d8d3863ed4d13564fe4
-      training: {epochs: 1, update_examples: 16, learning_rate: 0.001}
+      # Brief, so that it leaves the rerankers something to mend.
+      training: {max_updates: 40, update_examples: 16, learning_rate: 0.001}
 
 candidates:
   main: {generator: t5, k: 5}
