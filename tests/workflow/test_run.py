@@ -40,6 +40,12 @@ def test_a_second_call_does_nothing(finished):
     assert "Nothing to be done" in finished.run()
 
 
+def test_snakemake_never_starts_itself_again(finished):
+    """It would not quote Python's path, and so fail in a clone whose path has a space."""
+    records = [json.loads(path.read_text()) for path in (finished.folder / "records").iterdir()]
+    assert records and not [record for record in records if "--target-jobs" in record["argv"]]
+
+
 def test_training_candidates_come_from_models_that_held_them_out(finished):
     models = {
         arguments[-1].split("/")[-2]: [
