@@ -8,9 +8,9 @@ min_version("9.27")
 include: "rules/common.smk"
 
 
+# The report, and so everything that it rests on.
 rule all:
     default_target: True
-    """The report, and so everything that it rests on."""
     input:
         layout.report,
 
