@@ -102,6 +102,11 @@ def test_a_new_name_extends_a_shipped_experiment():
     )
 
 
+def test_lists_of_a_declared_corpus_may_go_unused():
+    spare = "corpora: {spare: {public: demo-dev}}, candidates: {main: {files: {spare: absent}}}"
+    assert load(f"{{{spare}}}").candidates["main"].files == {}
+
+
 def test_stand_ins_give_way_to_supplied_files(tmp_path):
     shipped = load("experiment: paper")
     assert shipped.scorers["vernet"].train == ["fce-train", "wi-train"]

@@ -38,6 +38,8 @@ def resolve(config: Config) -> Experiment:
         entry["test"] = list(values["test"]) if entry["test"] is None else entry["test"]
         entry["baseline"] = entry["baseline"] or _default_baseline(config, name)
     for entry in values["candidates"].values():
+        for unused in config.corpora.keys() - corpora.used.keys():
+            entry["files"].pop(unused, None)
         for paths in entry["files"].values():
             paths[:] = [_located(path, data) for path in paths]
     substitutions = [*dict.fromkeys(corpora.notes), *_other_substitutions(values)]
