@@ -57,8 +57,8 @@ def load(text):
         ("scorers: {btr: {start: vernet}, vernet: {start: btr}}", "cannot start from itself"),
         ("scorers: {vernet: {text: demo-train}}", "scorers.vernet: vernet takes no text"),
         (
-            "corpora: {demo-train-sample: {public: demo-test}}",
-            "demo-train-sample is used both for training and for testing, as demo-test",
+            "corpora: {demo-train: {public: demo-test}}",
+            "demo-train is used both for training and for testing, as demo-test",
         ),
     ],
 )
