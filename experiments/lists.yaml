@@ -52,7 +52,7 @@ candidates:
 corpora:
   wi-train-sample: {public: wi-train, limit: 6000}
   fce-train-sample: {public: fce-train, limit: 6000}
-  fce-dev-sample: {public: fce-dev, limit: 500}
+  fce-dev-sample: {public: fce-dev, limit: 400}
 
 # Budgets for two cores. On a GPU, remove the verifier's settings: its defaults train for longer.
 scorers:
@@ -80,8 +80,8 @@ scorers:
     start: t5
     settings:
       negatives: 4 # what five-best lists hold
-      pretraining: {max_updates: 50}
-      training: {max_updates: 200, update_examples: 16}
+      pretraining: {max_updates: 30}
+      training: {max_updates: 120, update_examples: 16}
 
 systems:
   base: {selector: top}

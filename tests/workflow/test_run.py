@@ -36,6 +36,11 @@ def test_the_table_agrees_with_evaluate(finished, cli, metric):
     assert row["seed_mean"] == pytest.approx(sum(row["seed_values"]) / 2)
 
 
+def test_tuning_logs_its_cross_validation(finished):
+    for system in ("consensus", "verifier"):
+        assert "cross-validated on 30" in (finished.results / f"logs/tune/{system}.log").read_text()
+
+
 def test_a_second_call_does_nothing(finished):
     assert "Nothing to be done" in finished.run()
 

@@ -68,17 +68,16 @@ def _dispatch(argv: list[str]) -> int:
                 return command.forward(argv[1:])
     args = parser.parse_args(argv, argparse.Namespace(argv=argv))
     _protect_inputs(args)
-    _log_to_standard_error()
+    if args.command != "evaluate":  # it only ever warns, and the import is a tenth of its run
+        _log_to_standard_error()
     return command.run(args) or 0
 
 
 def _log_to_standard_error() -> None:
-    # Commands that never log, such as `evaluate`, are spared the import.
-    if "logging" in sys.modules:
-        import logging
+    import logging
 
-        logging.basicConfig(format="%(message)s")
-        logging.getLogger("gecrank").setLevel(logging.INFO)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("gecrank").setLevel(logging.INFO)
 
 
 def _protect_inputs(args: argparse.Namespace) -> None:
