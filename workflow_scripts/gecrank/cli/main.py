@@ -68,7 +68,7 @@ def _dispatch(argv: list[str]) -> int:
                 return command.forward(argv[1:])
     args = parser.parse_args(argv, argparse.Namespace(argv=argv))
     _protect_inputs(args)
-    if args.command != "evaluate":  # it only ever warns, and the import is a tenth of its run
+    if args.command != "evaluate":  # it only ever warns, and starts sooner without this
         _log_to_standard_error()
     return command.run(args) or 0
 
