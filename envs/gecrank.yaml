@@ -1,5 +1,5 @@
 # For `snakemake --sdm conda`. The pins are those of requirements.txt.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.11
   - pip
