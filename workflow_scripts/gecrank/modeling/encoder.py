@@ -154,7 +154,7 @@ class Encoder(nn.Module):
         config = pretrained.read_config(folder)
         _require_supported(config, folder)
         found = {_plain(name): each for name, each in pretrained.read_weights(folder).items()}
-        try:
+        with pretrained.fitting_weights(folder):
             with torch.device("meta"):
                 encoder = cls(config)
             weights = {
@@ -162,10 +162,6 @@ class Encoder(nn.Module):
                 for ours, theirs in encoder.hub_names()
             }
             encoder.load_state_dict(weights, assign=True)
-        except KeyError as error:
-            raise InputError(f"the model lacks {error}", folder) from None
-        except RuntimeError:
-            raise InputError(f"the weights do not fit {pretrained.CONFIG}", folder) from None
         return encoder.eval()
 
     def save(self, folder: Path) -> None:

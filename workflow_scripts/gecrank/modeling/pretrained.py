@@ -3,6 +3,8 @@
 import json
 import os
 import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -152,6 +154,17 @@ def read_weights(folder: Path) -> "dict[str, Tensor]":
         if paths := sorted(folder.glob(pattern)):
             return {name: each for path in paths for name, each in read_tensors(path).items()}
     raise InputError("not a model's folder: it has no weights", folder)
+
+
+@contextmanager
+def fitting_weights(folder: Path) -> Iterator[None]:
+    """Refuse a folder whose weights are missing or misshapen, while a model takes them."""
+    try:
+        yield
+    except KeyError as error:
+        raise InputError(f"the model lacks {error}", folder) from None
+    except RuntimeError:
+        raise InputError(f"the weights do not fit {CONFIG}", folder) from None
 
 
 def quiet_transformers() -> Any:

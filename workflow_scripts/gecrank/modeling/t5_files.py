@@ -38,17 +38,13 @@ def load_t5(folder: Path, dropout: float | None = None) -> T5:
     if dropout is not None:
         config["dropout_rate"] = dropout
     found = pretrained.read_weights(folder)
-    try:
+    with pretrained.fitting_weights(folder):
         words = found[next((name for name in (*EMBEDDINGS, HEAD) if name in found), EMBEDDINGS[0])]
         found[EMBEDDINGS[0]] = words
         with torch.device("meta"):
             model = T5(config, is_tied=HEAD not in found or torch.equal(found[HEAD], words))
         weights = {name: found[their_name(name, model)].float() for name in model.state_dict()}
         model.load_state_dict(weights, assign=True)
-    except KeyError as error:
-        raise InputError(f"the model lacks {error}", folder) from None
-    except RuntimeError:
-        raise InputError(f"the weights do not fit {pretrained.CONFIG}", folder) from None
     return model.eval()
 
 
