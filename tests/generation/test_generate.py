@@ -177,7 +177,7 @@ def test_bad_models_are_refused_and_good_ones_are_not_overwritten(cli, tmp_path)
 
     assert "not a sequence-to-sequence model" in refusal(tiny.model("bert"))
     assert "no such model folder" in refusal(tmp_path / "absent")
-    assert "part of a model" in refusal(model, model / "model.safetensors")
+    assert "would overwrite" in refusal(model, model / "model.safetensors")
     (model / "model.safetensors").write_bytes(b"damaged")
     assert str(model) in refusal(model)
 

@@ -1,8 +1,9 @@
 import pytest
 
 from gecrank.formats.records import Annotation, Beam, Candidate, Edit
+from gecrank.metrics.base import METRIC_NAMES
 from gecrank.metrics.beams import candidate_statistics
-from gecrank.metrics.registry import METRIC_NAMES, make_metric
+from gecrank.metrics.registry import make_metric
 from gecrank.runtime.errors import InputError
 
 SOURCE, FIXED = "Owls hunts at dusk .", "Owls hunt at dusk ."

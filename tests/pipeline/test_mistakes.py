@@ -57,7 +57,7 @@ def test_shards_are_reranked_in_order_or_not_at_all(run):
         ("tune en --scorer a=model --scorer a=model --out new", "the same name"),
         ("tune en --set a=[ --out new", "not valid YAML"),
         ("tune --scorer a=model --selector argmax --out model/new", "lies inside model"),
-        ("train vernet --train en --set model=model --out model", "would overwrite model=model"),
+        ("train vernet --train en --set model=model --out model", "would overwrite model/"),
         ("train vernet --train en --text ref --out new", "takes no --text"),
         ("train vernet --train en --dev none --set model=./model --out new", "none: holds no"),
         ("measure . --out model/config.json", "is part of the experiment"),

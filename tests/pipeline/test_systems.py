@@ -110,6 +110,19 @@ def test_scores_of_other_candidates_are_refused(files, cli, tmp_path):
     assert "scores of other candidates" in refusal
 
 
+def test_scores_of_another_model_are_refused(files, cli, tmp_path):
+    brief = ("--set", f"model={tiny.model('bert')}", "--set", "training.max_updates=1")
+    succeed("train", "vernet", "--train", files / "dev", *brief, "--out", tmp_path / "other")
+
+    def rerank_with_scores_of(model):
+        succeed("score", files / "dev", "--model", model, "--out", tmp_path / "scores")
+        stored = ("--scores", f"vernet={tmp_path / 'scores'}", "--out", tmp_path / "out")
+        return cli("rerank", files / "dev", "--system", files / "system", *stored)
+
+    assert "scores of another model" in rerank_with_scores_of(tmp_path / "other").refusal()
+    assert rerank_with_scores_of(files / "vernet").status == 0
+
+
 def test_a_newer_system_is_refused(files, tmp_path):
     folder = shutil.copytree(files / "system", tmp_path / "newer")
     (folder / "system.json").write_text('{"format": 2, "unheard_of": true}')

@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from gecrank.cli.overwriting import protect_inputs
 from gecrank.corpora.catalogue import CATALOGUE, local_files, lookup
 from gecrank.runtime.errors import InputError
 
@@ -31,9 +32,7 @@ def run(args: argparse.Namespace) -> None:
     if args.data and args.name is None:
         raise InputError("--data goes with a corpus NAME")
     if args.name is not None:
-        # The command line names only the folder, so its files need a guard of their own.
-        if args.out.resolve() in [path.resolve() for path in local_files(args.name, args.data)]:
-            raise InputError(f"--out would overwrite {args.out}; choose another name")
+        protect_inputs(args, local_files(args.name, args.data))
         sentences = public_sentences(args.name, args.data)
     elif args.m2:
         sentences = m2_sentences(args.m2)

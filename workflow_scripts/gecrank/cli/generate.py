@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from gecrank.runtime.errors import InputError
+from gecrank.cli.overwriting import protect_inputs
 from gecrank.runtime.shards import parse_shard
 
 
@@ -32,8 +32,8 @@ def run(args: argparse.Namespace) -> None:
     from gecrank.generation.stream import generate_beams
 
     shard = parse_shard(args.shard)
-    if args.out.exists() and args.out.suffix != ".parquet" and _is_inside(args.out, args.model):
-        raise InputError("is part of a model; name another file for --out", args.out)
+    in_models = (path for model in args.model for path in Path(model).rglob("*"))
+    protect_inputs(args, (path for path in in_models if path.suffix != ".parquet"))
     sources = read_sources(args.source)
     ids = shard.sentence_ids(len(sources))
     beams = generate_beams(
@@ -47,7 +47,3 @@ def run(args: argparse.Namespace) -> None:
         total=len(ids),
     )
     write_beams(args.out, beams)
-
-
-def _is_inside(path: Path, models: list[str]) -> bool:
-    return any(path.resolve().is_relative_to(Path(model).resolve()) for model in models)

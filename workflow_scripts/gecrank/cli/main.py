@@ -6,10 +6,10 @@ import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 from typing import NoReturn
 
 from gecrank import __version__
+from gecrank.cli.overwriting import protect_inputs
 from gecrank.runtime.errors import InputError
 
 # Each module has `add_arguments(parser)` and `run(args)`. Only the one in use is imported.
@@ -30,7 +30,6 @@ COMMANDS = {
     "report": ("report", "write an experiment's HTML report"),
     "workflow": ("workflow", "run the packaged Snakemake workflow in the current folder"),
 }
-OUTPUTS = {"out", "explain"}
 
 
 class Parser(argparse.ArgumentParser):
@@ -67,7 +66,7 @@ def _dispatch(argv: list[str]) -> int:
             if name == "workflow":  # its arguments are Snakemake's
                 return command.forward(argv[1:])
     args = parser.parse_args(argv, argparse.Namespace(argv=argv))
-    _protect_inputs(args)
+    protect_inputs(args)
     if args.command != "evaluate":  # it only ever warns, and starts sooner without this
         _log_to_standard_error()
     return command.run(args) or 0
@@ -78,28 +77,3 @@ def _log_to_standard_error() -> None:
 
     logging.basicConfig(format="%(message)s")
     logging.getLogger("gecrank").setLevel(logging.INFO)
-
-
-def _protect_inputs(args: argparse.Namespace) -> None:
-    """Refuse an output that would replace an input, or another output."""
-    paths = [(name, path) for name, value in vars(args).items() for path in _paths(value)]
-    for name, output in paths:
-        if name in OUTPUTS and (output.is_file() or output.is_dir() or not output.exists()):
-            for other, path in paths:
-                if other != name and _overlap(output.resolve(), path.resolve()):
-                    raise InputError(f"--{name} would overwrite {path}; choose another name")
-
-
-def _overlap(output: Path, given: Path) -> bool:
-    is_part_of_model = output.is_file() and output.is_relative_to(given) and _is_model(given)
-    return given.is_relative_to(output) or is_part_of_model
-
-
-def _is_model(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in ("system.json", "scorer.json"))
-
-
-def _paths(value: object) -> list[Path]:
-    if isinstance(value, list | tuple):
-        return [path for item in value for path in _paths(item)]
-    return [value] if isinstance(value, Path) else []

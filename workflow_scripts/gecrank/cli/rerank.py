@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from gecrank.cli import system_options
+from gecrank.metrics.base import METRIC_NAMES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     chooser.add_argument("--system", type=Path, metavar="DIR", help="a system folder")
     chooser.add_argument("--selector", choices=["top", "vote"], help="one that needs no tuning")
     chooser.add_argument(
-        "--oracle", choices=system_options.METRICS, help="choose by the gold of labelled candidates"
+        "--oracle", choices=METRIC_NAMES, help="choose by the gold of labelled candidates"
     )
     parser.add_argument("--out", type=Path, required=True, help="one correction a line")
     parser.add_argument("--explain", type=Path, metavar="FILE", help="one JSON line per edit")

@@ -19,4 +19,4 @@ def run(args: argparse.Namespace) -> None:
     from gecrank.pipeline.model import Model
 
     model = Model(args.model, args.precision)
-    write_scores(args.out, model.stream(read_beams(args.candidates)))
+    write_scores(args.out, model.stream(read_beams(args.candidates)), model.manifest.checksum)

@@ -2,12 +2,11 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
+from gecrank.modeling.settings import Precision
 from gecrank.runtime.cores import available_cores
 from gecrank.runtime.errors import InputError
-
-METRICS = ["m2", "errant", "gleu"]
 
 
 def positive(text: str) -> int:
@@ -48,7 +47,7 @@ def add_set(parser: argparse.ArgumentParser, what: str) -> None:
 
 
 def add_precision(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--precision", choices=["auto", "fp32", "bf16"], default="auto")
+    parser.add_argument("--precision", choices=get_args(Precision), default="auto")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,13 +9,14 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from gecrank.cli import system_options
+from gecrank.cli.overwriting import protect_inputs
+from gecrank.metrics.base import METRIC_NAMES
 from gecrank.modeling import processes
 from gecrank.modeling.settings import Job
 from gecrank.pipeline.command import named_files
 from gecrank.pipeline.layers import model_settings, read_layer
 from gecrank.pipeline.registry import GENERATOR, SCORERS
 from gecrank.runtime.errors import InputError
-from gecrank.runtime.settings import Settings
 from gecrank.runtime.shards import parse_shard
 
 
@@ -30,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--hold-out", metavar="I/N", help="train a generator without fold I of N")
     add("--settings", type=Path, metavar="FILE.yaml", help="the keys of defaults.KIND")
     system_options.add_set(parser, "one setting, such as training.epochs=3")
-    add("--metric", choices=system_options.METRICS, default="m2", help="for dev (default: m2)")
+    add("--metric", choices=METRIC_NAMES, default="m2", help="for dev (default: m2)")
     add("--language", default="en")
     add("--seed", type=int, default=1)
     add("--processes", type=system_options.positive, default=1, help="one for each GPU")
@@ -47,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--hold-out is for a generator")
     if args.text and (args.kind == GENERATOR or not SCORERS[args.kind].reads_text):
         raise InputError(f"{args.kind} is not pre-trained here, so it takes no --text")
-    _protect_models(settings, args.out)
+    protect_inputs(args, (file for _, value in settings for file in named_files(value)))
     if args.processes > processes.world_size():
         launch = [
             "-m",
@@ -72,11 +73,3 @@ def run(args: argparse.Namespace) -> None:
         resolve_name("gecrank.pipeline.train_generator:train")(*shared, hold_out)
     else:
         resolve_name("gecrank.pipeline.train_scorer:train")(args.kind, *shared, args.text)
-
-
-def _protect_models(settings: Settings, out: Path) -> None:
-    """Settings name inputs too, which `main` cannot see."""
-    for key, value in settings:
-        for file in named_files(value):
-            if file.resolve().is_relative_to(out.resolve()):
-                raise InputError(f"--out would overwrite {key}={value}; choose another name")

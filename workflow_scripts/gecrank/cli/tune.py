@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gecrank.cli import system_options
 from gecrank.formats.records import Beam
+from gecrank.metrics.base import METRIC_NAMES
 from gecrank.runtime.errors import InputError
 
 
@@ -28,9 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a model that `gecrank train` wrote",
     )
     parser.add_argument("--selector", help="default: the system's, or else edits")
-    parser.add_argument(
-        "--metric", choices=system_options.METRICS, help="default: the system's, or errant"
-    )
+    parser.add_argument("--metric", choices=METRIC_NAMES, help="default: the system's, or errant")
     parser.add_argument("--beta", type=float, help="default: the system's, or 0.5")
     parser.add_argument("--language", help="default: the system's, the labelled files', or en")
     parser.add_argument("--seed", type=int, help="default: the system's, or 1")

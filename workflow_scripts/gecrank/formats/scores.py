@@ -10,6 +10,7 @@ from gecrank.formats import parquet
 from gecrank.formats.parquet import Row
 from gecrank.formats.records import Beam, Scores
 
+MODEL_KEY = b"gecrank.model"
 NUMBERS = pa.list_(pa.float64())
 EDIT = {"start": pa.int32(), "end": pa.int32(), "correction": pa.string(), "logits": NUMBERS}
 SCHEMA = pa.schema(
@@ -30,8 +31,15 @@ def fingerprint(beam: Beam) -> int:
     return zlib.crc32("\n".join([beam.source, *(each.text for each in beam.candidates)]).encode())
 
 
-def write_scores(path: Path, scored: Iterable[tuple[Beam, Scores]]) -> None:
-    parquet.write_rows(path, SCHEMA, (_row(*pair) for pair in scored))
+def write_scores(path: Path, scored: Iterable[tuple[Beam, Scores]], model: str = "") -> None:
+    schema = SCHEMA.with_metadata({MODEL_KEY: model})
+    parquet.write_rows(path, schema, (_row(*pair) for pair in scored))
+
+
+def scoring_model(path: Path) -> str:
+    """The checksum of the model that made these scores, if they name one."""
+    with parquet.open_table(path, "scores", SCHEMA.names) as table:
+        return (table.schema_arrow.metadata or {}).get(MODEL_KEY, b"").decode(errors="replace")
 
 
 def _row(beam: Beam, scores: Scores) -> Row:

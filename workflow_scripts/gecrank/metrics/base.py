@@ -1,11 +1,14 @@
 """What every metric offers, and the scores that it returns."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, get_args
 
 from gecrank import __version__
 from gecrank.formats.records import Sentence
 from gecrank.runtime.errors import InputError
+
+MetricName = Literal["m2", "errant", "gleu"]
+METRIC_NAMES: tuple[str, ...] = get_args(MetricName)
 
 # The bootstrap's defaults.
 SAMPLES = 1000

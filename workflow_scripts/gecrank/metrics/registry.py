@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from gecrank.edits.language import language_code
-from gecrank.metrics.base import Metric
+from gecrank.metrics.base import METRIC_NAMES, Metric
 from gecrank.runtime.errors import InputError
 
 # Each metric's class, and the options that it takes beside the language.
@@ -13,7 +13,6 @@ _METRICS = {
     "errant": ("Errant", ("beta", "threads", "mode", "size", "exclude")),
     "gleu": ("Gleu", ("order", "iterations")),
 }
-METRIC_NAMES = tuple(_METRICS)
 
 
 def metric_options(name: str) -> tuple[str, ...]:

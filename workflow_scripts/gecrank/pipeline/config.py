@@ -13,6 +13,7 @@ from pydantic import (
     model_validator,
 )
 
+from gecrank.metrics.base import MetricName
 from gecrank.modeling.settings import Precision
 from gecrank.runtime.settings import Settings
 
@@ -42,7 +43,6 @@ Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.+-]*$"
 Many = Annotated[list[T], BeforeValidator(_listed), AfterValidator(_distinct)]
 Entries = Annotated[dict[Name, T], BeforeValidator(_without_nulls)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
-MetricName = Literal["m2", "errant", "gleu"]
 
 
 class CorpusConfig(Settings):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import chain
 
 from gecrank.corpora.catalogue import local_files
-from gecrank.metrics.registry import METRIC_NAMES
+from gecrank.metrics.base import METRIC_NAMES
 from gecrank.pipeline.checks import has_gold
 from gecrank.pipeline.command import Command, named_files
 from gecrank.pipeline.layout import WHOLE

@@ -12,6 +12,7 @@ from gecrank.formats.text import read_sentences, require_same_length
 from gecrank.metrics import bootstrap
 from gecrank.metrics.base import Metric, Statistics
 from gecrank.metrics.evaluator import Evaluator
+from gecrank.metrics.inputs import Output
 from gecrank.pipeline.layout import Layout
 from gecrank.pipeline.resolved import Experiment
 
@@ -21,6 +22,7 @@ Run = tuple[str, int]
 
 def measure(folder: Path, threads: int = 1) -> Iterator[Row]:
     experiment, layout = Experiment.read(folder), Layout(str(folder))
+    first = experiment.seeds[0]
     for split, names in experiment.test.items():
         systems = [name for name in experiment.systems if split in experiment.tests(name)]
         gold = list(read_corpus(Path(layout.corpus(split))))
@@ -36,9 +38,7 @@ def measure(folder: Path, threads: int = 1) -> Iterator[Row]:
             )
             counted = _count(evaluator.metric, gold, outputs)
             for system in systems:
-                signature = evaluator.signature(
-                    evaluator.read(outputs[system, experiment.seeds[0]])
-                )
+                signature = evaluator.signature(Output(system, outputs[system, first]))
                 row = _row(experiment, system, split, evaluator.metric, counted)
                 yield {**row, "signature": signature}
 
@@ -68,14 +68,14 @@ def _row(
         "split": split,
         "metric": metric.name,
         **metric.corpus(counts).as_dict(),
-        **bootstrap.interval(metric, counts)._asdict(),
         "seed_values": values,
         "seed_mean": statistics.fmean(values),
         "seed_std": statistics.stdev(values) if len(values) > 1 else None,
         "is_dev": split in experiment.dev_splits(system),
     }
     baseline = experiment.systems[system].baseline
-    if baseline and (baseline, first) in counted:
-        test = bootstrap.paired_test(metric, counted[baseline, first], counts)
-        row |= {"baseline": baseline, "gain": test.difference.value, "p_value": test.p_value}
-    return row
+    if not baseline or (baseline, first) not in counted:
+        return row | bootstrap.interval(metric, counts)._asdict()
+    test = bootstrap.paired_test(metric, counted[baseline, first], counts)
+    gain = {"baseline": baseline, "gain": test.difference.value, "p_value": test.p_value}
+    return row | test.other._asdict() | gain

@@ -27,6 +27,7 @@ class ModelManifest(Manifest):
     kind: str
     settings: dict[str, Any]
     seed: int
+    checksum: str = ""  # of the weights and settings; stored scores carry it too
 
 
 class Model:

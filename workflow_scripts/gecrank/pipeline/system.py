@@ -58,6 +58,8 @@ class Evidence:
     def __post_init__(self) -> None:
         if unknown := self.stored.keys() - self.models.keys():
             raise InputError(f"scores were given for {min(unknown)!r}, a scorer that is not in use")
+        for name, stored in self.stored.items():
+            stored.require_made_by(self.models[name])
 
     def gather(
         self, beams: Iterable[Beam], edits: bool, typed: bool = True
@@ -124,7 +126,7 @@ class System:
     def choose(self, beams: Iterable[Beam], explain: bool = False) -> Iterator[tuple[Beam, Choice]]:
         """Stream each beam with its correction. With `explain`, beams come with typed edits."""
         selector = self.selector
-        typed = explain or getattr(selector, "needs_types", True)
+        typed = explain or selector.needs_types
         for items in self.evidence.gather(beams, explain or selector.needs_edits, typed):
             yield from zip((item.beam for item in items), selector.select(items), strict=True)
 

@@ -1,5 +1,6 @@
 """Trains one scorer into a model folder."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 from gecrank.formats.candidates import read_beams
 from gecrank.formats.records import Beam
 from gecrank.metrics.registry import make_metric
+from gecrank.modeling.history import HISTORY
 from gecrank.modeling.processes import training_job
 from gecrank.modeling.settings import Job
 from gecrank.pipeline.model import ModelManifest
@@ -52,7 +54,18 @@ def train(
     with training_job(job, out, ModelManifest.file_name) as draft:
         resolve_name(entry.scorer).train(settings, data, job, draft)
         stored = settings.model_dump(mode="json")
-        ModelManifest(kind=kind, settings=stored, seed=job.seed).write(draft)
+        checksum = _checksum(draft, repr((kind, stored)))
+        ModelManifest(kind=kind, settings=stored, seed=job.seed, checksum=checksum).write(draft)
+
+
+def _checksum(folder: Path, settings: str) -> str:
+    """Leaves out the history, whose timings differ between identical runs."""
+    digest = hashlib.sha256(settings.encode())
+    for path in sorted(folder.rglob("*")):
+        if path.is_file() and path.name != HISTORY:
+            with path.open("rb") as stream:
+                digest.update(hashlib.file_digest(stream, "sha256").digest())
+    return digest.hexdigest()[:16]
 
 
 def _labelled(paths: Sequence[Path]) -> Iterator[Beam]:

@@ -52,6 +52,11 @@ class Selector(Settings):
     needs_edits: ClassVar[bool] = False  # whether `select` reads the candidates' edits
     scorer_counts: ClassVar[range] = range(100)  # how many scorers it can work with
 
+    @property
+    def needs_types(self) -> bool:
+        """Whether `select` reads the edits' error types, which take longer to extract."""
+        return False
+
     @classmethod
     def check_scorers(cls, scorers: Sequence[str]) -> None:
         if len(scorers) not in cls.scorer_counts:

@@ -25,10 +25,6 @@ class Vote(Selector):
 
     min_votes: PositiveInt | None = None
 
-    @property
-    def needs_types(self) -> bool:
-        return False
-
     @classmethod
     def needs_dev(cls, options: VoteOptions) -> bool:
         return False
