@@ -1,6 +1,7 @@
 import gzip
 import json
 import math
+import tracemalloc
 from itertools import chain
 
 import pytest
@@ -9,9 +10,10 @@ from hypothesis import strategies as st
 
 from gecrank.corpora.demo import read_demo
 from gecrank.formats.candidates import read_beams
+from gecrank.formats.corpus import write_corpus
 from gecrank.formats.m2 import read_m2
 from gecrank.formats.nbest.values import MAX_CANDIDATES
-from gecrank.formats.records import Candidate
+from gecrank.formats.records import Candidate, Sentence
 from gecrank.formats.sources import read_sources
 from gecrank.formats.text import MAX_LINE_CHARACTERS, MAX_SENTENCE_TOKENS, read_sentences
 from gecrank.metrics.m2 import M2
@@ -366,3 +368,15 @@ def test_restoring_spacing_on_conll14(importer, data, name, before, after):
     assert 100 * m2(gold, top(kept)).f == pytest.approx(before, abs=0.05)
     restored = importer.beams("jsonl", lists, source=gold)
     assert 100 * m2(gold, top(restored)).f == pytest.approx(after, abs=0.15)
+
+
+def test_the_sources_of_a_corpus_table_are_not_held_in_memory(tmp_path):
+    words, size = "word " * 100, 60_000
+    write_corpus(tmp_path / "corpus.parquet", (Sentence(f"{words}{n}") for n in range(size)))
+    tracemalloc.start()
+    sources = read_sources(tmp_path / "corpus.parquet")
+    assert len(sources) == size
+    assert all(source == f"{words}{n}" for n, source in enumerate(sources))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < size * len(words) / 4

@@ -1,6 +1,7 @@
 """gecrank generate"""
 
 import argparse
+from itertools import islice
 from pathlib import Path
 
 from gecrank.cli.overwriting import protect_inputs
@@ -37,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
     sources = read_sources(args.source)
     ids = shard.sentence_ids(len(sources))
     beams = generate_beams(
-        ((index, sources[index]) for index in ids),
+        islice(enumerate(sources), ids.start, ids.stop),
         args.model,
         args.k,
         prefix=args.prefix,

@@ -15,7 +15,7 @@ from gecrank.formats.nbest.markers import CONTINUED, has_unknown, remove_markers
 from gecrank.formats.nbest.moses import read_moses
 from gecrank.formats.nbest.plain import read_flat, read_systems
 from gecrank.formats.records import Beam, Candidate
-from gecrank.formats.sources import read_sources
+from gecrank.formats.sources import Sources, read_sources
 from gecrank.formats.text import in_step
 from gecrank.pipeline.preparing import (
     CHECKED_SENTENCES,
@@ -54,7 +54,7 @@ def import_candidates(
         if value is not None and value < 1:
             raise InputError(f"{option} must be at least 1, not {value}")
     files = " + ".join(map(str, paths))
-    sources = read_sources(source) if source else []
+    sources: Sources = read_sources(source) if source else []
     entries = _entries(paths, layout, source, sources, k)
     pairs = in_step([(source, sources), (files, entries)]) if source else _own(entries, layout)
     nats = NATS[log_base or ("2" if layout == "fairseq" else "e")]
@@ -83,7 +83,7 @@ def import_candidates(
 
 
 def _entries(
-    paths: Sequence[Path], layout: str, source: Path | None, sources: list[str], k: int | None
+    paths: Sequence[Path], layout: str, source: Path | None, sources: Sources, k: int | None
 ) -> Iterator[Entry]:
     if layout in SCORED_READERS:
         return SCORED_READERS[layout](paths)

@@ -8,11 +8,12 @@ from pathlib import Path
 from gecrank.formats.nbest.entries import Entry
 from gecrank.formats.nbest.values import require_few_candidates
 from gecrank.formats.records import Candidate
+from gecrank.formats.sources import Sources
 from gecrank.formats.text import clean_sentence, in_step, iter_sentences, numbered_lines
 from gecrank.runtime.errors import InputError
 
 
-def read_flat(paths: Sequence[Path], k: int, sources: Sequence[str]) -> Iterator[Entry]:
+def read_flat(paths: Sequence[Path], k: int, sources: Sources) -> Iterator[Entry]:
     """Several files are read one after another. Blank lines may be left over at the very end."""
     require_few_candidates(k)
     lines = ((path, *line) for path in paths for line in numbered_lines(path))
@@ -25,12 +26,12 @@ def read_flat(paths: Sequence[Path], k: int, sources: Sequence[str]) -> Iterator
         group = []
     left = enumerate(chain(group, lines), 1)
     found = max((count for count, (_, _, text) in left if text.strip()), default=0)
-    if found or any(sources[done:]):
+    if found or any(islice(sources, done, None)):
         expected = f"{len(sources) * k} lines expected ({len(sources)} sentences x {k})"
         raise InputError(f"{expected} and {done * k + found} found", " + ".join(map(str, paths)))
 
 
-def read_systems(paths: Sequence[Path], source: Path, sources: Sequence[str]) -> Iterator[Entry]:
+def read_systems(paths: Sequence[Path], source: Path, sources: Sources) -> Iterator[Entry]:
     """Rank 0 is the first file's."""
     require_few_candidates(len(paths))
     names = [name.encode(errors="replace").decode() for name in _system_names(paths)]
