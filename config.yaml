@@ -120,7 +120,6 @@ defaults: # for each kind of model
     share_source: true # encode a source once for all its training rows
     train_pieces: 128 # fine-tuning leaves out longer sentences
     window: 512 # pieces; anything longer is read in windows
-    score_tokens: null # pieces per scoring pass; by default, the device's
     pretraining: # null leaves it out
       epochs: 1
       optimizer: adafactor

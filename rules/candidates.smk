@@ -27,14 +27,14 @@ rule train_generator:
         mem_mb=per_attempt(12000),
         runtime=per_attempt(1440),
         gpu=GPUS,
-        processes=max(GPUS, 1),
     params:
         arguments=arguments(jobs.train_generator),
-        code=code(jobs.train_generator),
+        checksums=checksums(jobs.train_generator),
+        harmless=harmless(jobs.train_generator),
         checkpoints=layout.checkpoints("generators/{generator}/{part}"),
     shell:
-        "gecrank train {params.arguments:q} --checkpoints {params.checkpoints:q}"
-        " --processes {resources.processes} --out {output:q} 2> {log:q}"
+        "gecrank train {params.arguments:q} {params.harmless:q} --keep-checkpoints"
+        " --checkpoints {params.checkpoints:q} --out {output:q} 2> {log:q}"
 
 
 rule generate:
@@ -56,7 +56,7 @@ rule generate:
         gpu=booking.gpus_to_score,
     params:
         arguments=arguments(jobs.generate),
-        code=code(jobs.generate),
+        checksums=checksums(jobs.generate),
     shell:
         "gecrank generate {params.arguments:q} --threads {threads} --out {output:q} 2> {log:q}"
 
@@ -80,6 +80,6 @@ rule import_candidates:
         gpu=0,
     params:
         arguments=arguments(jobs.import_candidates),
-        code=code(jobs.import_candidates),
+        checksums=checksums(jobs.import_candidates),
     shell:
         "gecrank import {params.arguments:q} --out {output:q} 2> {log:q}"

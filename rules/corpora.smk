@@ -23,6 +23,6 @@ rule read_corpus:
         gpu=0,
     params:
         arguments=arguments(jobs.corpus),
-        code=code(jobs.corpus),
+        checksums=checksums(jobs.corpus),
     shell:
         "gecrank corpus {params.arguments:q} --out {output:q} 2> {log:q}"

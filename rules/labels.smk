@@ -23,6 +23,6 @@ rule label:
         gpu=0,
     params:
         arguments=arguments(jobs.label),
-        code=code(jobs.label),
+        checksums=checksums(jobs.label),
     shell:
         "gecrank label {params.arguments:q} --threads {threads} --out {output:q} 2> {log:q}"

@@ -21,11 +21,11 @@ rule train_scorer:
         mem_mb=per_attempt(12000),
         runtime=per_attempt(1440),
         gpu=GPUS,
-        processes=max(GPUS, 1),
     params:
         arguments=arguments(jobs.train_scorer),
-        code=code(jobs.train_scorer),
+        checksums=checksums(jobs.train_scorer),
+        harmless=harmless(jobs.train_scorer),
         checkpoints=layout.checkpoints("models/{scorer}/seed{seed}"),
     shell:
-        "gecrank train {params.arguments:q} --checkpoints {params.checkpoints:q}"
-        " --processes {resources.processes} --out {output:q} 2> {log:q}"
+        "gecrank train {params.arguments:q} {params.harmless:q} --keep-checkpoints"
+        " --checkpoints {params.checkpoints:q} --out {output:q} 2> {log:q}"

@@ -39,7 +39,7 @@ rule measure:
         gpu=0,
     params:
         arguments=arguments(jobs.measure),
-        code=code(jobs.measure),
+        checksums=checksums(jobs.measure),
     shell:
         "gecrank measure {params.arguments:q} --threads {threads} --out {output:q} 2> {log:q}"
 
@@ -60,10 +60,10 @@ rule attend:
     resources:
         mem_mb=per_attempt(4000),
         runtime=per_attempt(30),
-        gpu=0,
+        gpu=booking.gpus_to_score,
     params:
         arguments=arguments(jobs.attend),
-        code=code(jobs.attend),
+        checksums=checksums(jobs.attend),
     shell:
         "gecrank attend {params.arguments:q} --out {output:q} 2> {log:q}"
 
@@ -87,6 +87,6 @@ rule report:
         gpu=0,
     params:
         arguments=arguments(jobs.report),
-        code=code(jobs.report),
+        checksums=checksums(jobs.report),
     shell:
         "gecrank report {params.arguments:q} --out {output:q} 2> {log:q}"

@@ -23,6 +23,6 @@ rule score:
         gpu=booking.gpus_to_score,
     params:
         arguments=arguments(jobs.score),
-        code=code(jobs.score),
+        checksums=checksums(jobs.score),
     shell:
         "gecrank score {params.arguments:q} --out {output:q} 2> {log:q}"

@@ -29,7 +29,7 @@ rule tune:
         gpu=0,
     params:
         arguments=arguments(jobs.tune),
-        code=code(jobs.tune),
+        checksums=checksums(jobs.tune),
     shell:
         "gecrank tune {params.arguments:q} --threads {threads} --out {output:q} 2> {log:q}"
 
@@ -54,7 +54,7 @@ rule rerank:
         gpu=0,
     params:
         arguments=arguments(jobs.rerank),
-        code=code(jobs.rerank),
+        checksums=checksums(jobs.rerank),
     shell:
         "gecrank rerank {params.arguments:q} --threads {threads} --explain {output.explanation:q}"
         " --out {output.text:q} 2> {log:q}"

@@ -70,7 +70,7 @@ def test_bf16_is_used_only_where_the_hardware_has_it(monkeypatch):
     assert {devices.for_training(name).precision for name in ("auto", "bf16")} == {"fp32"}
     monkeypatch.setattr(devices, "has_bf16", lambda device: True)
     assert [devices.for_training(name).precision for name in ("auto", "fp32")] == ["bf16", "fp32"]
-    assert devices.for_scoring().precision == devices.AUTO_SCORING
+    assert devices.for_scoring().precision == "fp32"
     assert devices.for_scoring("bf16").precision == "bf16"
 
 
@@ -90,3 +90,9 @@ with torch.no_grad(), compute.autocast():
     environment = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_the_environment_bounds_a_pass_of_scoring_but_not_of_training(monkeypatch):
+    monkeypatch.setenv("GECRANK_SCORE_TOKENS", "20")
+    assert devices.for_scoring().batches([10, 10, 10]) == [[0, 1], [2]]
+    assert devices.for_training().batches([10, 10, 10]) == [[0, 1, 2]]

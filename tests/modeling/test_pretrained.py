@@ -27,6 +27,8 @@ def hub(tmp_path, monkeypatch):
         (snapshot := repository / "snapshots" / COMMIT).mkdir(parents=True, exist_ok=True)
         for file, content in files.items():
             if any(fnmatch(file, pattern) for pattern in allow_patterns):
+                if content is None:
+                    raise OSError("Timed out.")
                 (snapshot / file).write_bytes(content)
         return str(snapshot)
 
@@ -46,6 +48,14 @@ def test_only_needed_files_are_fetched_and_only_once(hub, tmp_path):
     snapshot.record(tmp_path)
     origin = json.loads((tmp_path / "origin.json").read_text())
     assert origin == {"name": "someone/tiny", "revision": COMMIT}
+
+
+def test_a_download_that_lost_a_part_of_the_tokenizer_is_not_trusted(hub):
+    hub["added_tokens.json"] = None  # the last that the hub gives
+    with pytest.raises(InputError, match="Timed out"):
+        pretrained.resolve(f"someone/tiny@{COMMIT}")
+    hub["added_tokens.json"] = b"{}"
+    assert (pretrained.resolve(f"someone/tiny@{COMMIT}").folder / "added_tokens.json").exists()
 
 
 def test_a_broken_download_is_completed(hub):

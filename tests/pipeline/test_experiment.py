@@ -47,6 +47,8 @@ def load(text):
         ("test: {bea19-test: errant}", "bea19-test has no gold"),
         ("test: {conll14: m2}", "test: unknown corpus 'conll14'"),
         ("{experiment: small, data: absent}", "absent: no such data folder"),
+        ("generators: {ready: {settings: {reverse: true}}}", "reverse needs corpora to train on"),
+        ("scorers: {vernet: {settings: {model: $data/bert}}}", "$data/bert needs a folder"),
         ("experiment: lists", "give a data folder"),
         ("language: no", "language: must be text, but reads as False; put it in quotes"),
         ("experiment: 2024-13-45", "not valid YAML: month must be"),
@@ -138,7 +140,7 @@ def test_shared_training_settings_reach_every_stage():
     assert (btr["training"]["clip"], vernet["training"]["clip"]) == (None, 2)
 
 
-@pytest.mark.parametrize("name", ["demo", "small", "paper"])
+@pytest.mark.parametrize("name", ["demo", "small", "paper", "paper-small"])
 def test_shipped_models_are_pinned_by_revision(name):
     experiment = load(f"experiment: {name}")
     entries = [*experiment.generators.values(), *experiment.scorers.values()]

@@ -70,8 +70,10 @@ def build(folder, systems=PAPERS, splits=SPLITS, seeds=(1,), size=40, start=AWKW
     if "vernet" in experiment.scorers:
         write_attention(Path(layout.attention("vernet")), [_attention(beams[0])])
     header = "s\th:m:s\tmax_rss\tcpu_time"
-    write_lines(Path(layout.benchmark("label/main/a/0")), [header, "2.5\t0:00:02\t310.4\t2.0"])
-    write_lines(Path(layout.benchmark("label/main/b/0")), [header, "0.25\t0:00:00\tNA\tNA"])
+    rows = ["2.5\t0:00:02\t310.4\t2.0", "0.25\t0:00:00\tNA\tNA"]
+    for split, row in zip(experiment.test, rows, strict=False):
+        write_lines(Path(layout.benchmark(f"label/main/{split}/0")), [header, row])
+    write_lines(Path(layout.benchmark("tune/a-removed-system")), [header, rows[0]])
     write_results(Path(layout.metrics), measure(folder))
     return folder
 

@@ -11,6 +11,10 @@ from pathlib import Path
 
 import yaml
 
+from gecrank.pipeline.code import PACKAGE, source_files
+from gecrank.pipeline.experiment import load_experiment
+from gecrank.pipeline.jobs import Jobs
+
 ROOT = Path(__file__).parents[2]
 PARTS = ["Snakefile", "config.yaml", "envs", "experiments", "profiles", "rules", "workflow_scripts"]
 
@@ -89,6 +93,43 @@ class Project:
             record = json.loads(path.read_text())
             if "gecrank.cli.main" in record["modules"]:
                 yield record["argv"][1:], record[fact]
+
+    def require_declared_imports(self):
+        """Check that each job's checksum covers what it imported, and name the commands seen."""
+        jobs, seen = Jobs(load_experiment(self.folder, self.config)), set()
+        for arguments, modules in self.commands():
+            output = arguments[arguments.index("--out") + 1]
+            seen.add(arguments[0])
+            declared = source_files(*command_that_writes(output, jobs).modules)
+            imported = {
+                PACKAGE / os.path.relpath(file, self.package)
+                for name, file in modules.items()
+                if name.startswith("gecrank.") and not file.endswith("__init__.py")
+            }
+            assert imported <= set(declared), output
+        return seen
+
+
+def command_that_writes(output, jobs):
+    layout = jobs.layout
+    rules = [
+        (layout.corpus("{split}"), jobs.corpus),
+        (layout.generator("{generator}", "{part}"), jobs.train_generator),
+        (layout.generated("{candidates}", "{split}", "{shard}"), jobs.generate),
+        (layout.labels("{candidates}", "{split}", "{shard}"), jobs.label),
+        (layout.model("{scorer}", "{seed}"), jobs.train_scorer),
+        (layout.scores("{scorer}", "{seed}", "{candidates}", "{split}", "{shard}"), jobs.score),
+        (layout.system("{system}", "{run}"), jobs.tune),
+        (layout.output("{system}", "{split}", "{run}"), jobs.rerank),
+        (layout.attention("{scorer}"), jobs.attend),
+        (layout.metrics, jobs.measure),
+        (layout.report, jobs.report),
+    ]
+    for path, job in rules:
+        pattern = re.sub(r"{(\w+)}", r"(?P<\1>[^/]+)", path.replace("{run}", "(?P<run>(?:.+/)?)"))
+        if found := re.fullmatch(pattern, output):
+            return job(**found.groupdict())
+    raise LookupError(output)
 
 
 @contextmanager

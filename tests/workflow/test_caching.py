@@ -1,16 +1,16 @@
 """A change reruns its stage and what follows, and nothing else."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
-from gecrank.pipeline.code import PACKAGE, source_files
 from gecrank.pipeline.experiment import load_experiment
 from gecrank.pipeline.jobs import Jobs
 from gecrank.pipeline.layers import merged
-from gecrank.pipeline.targets import stage_files
-from tests.workflow.project import edited
+from gecrank.pipeline.targets import job_names, stage_files
+from tests.workflow.project import Project, edited
 
 SUMMING_UP = {"measure", "report"}
 BTR = {
@@ -62,6 +62,37 @@ def test_a_changed_test_set_retrains_nothing(finished):
     assert all("/test" in job for job in jobs - SUMMING_UP - {"attend/vernet"})
 
 
+def test_an_input_that_is_replaced_by_an_older_file_is_a_change(finished):
+    path = Path(finished.config["corpora"]["test"]["m2"])
+    with edited(path, b"S One more .\n"):
+        os.utime(path, (0, 0))
+        assert "read_corpus/test" in finished.pending()
+
+
+def test_what_cannot_change_a_model_does_not_retrain_it(finished):
+    config = merged(finished.config, {"training": {"checkpoint_seconds": 5}, "gpus": 2})
+    assert finished.pending(config=config) == SUMMING_UP | {"describe_experiment"}
+    with (
+        edited(finished.package / "selectors/base.py"),
+        edited(finished.package / "edits/merge.py"),
+        edited(finished.package / "corpora/demo_data/dev.txt"),
+    ):
+        stages = {job.partition("/")[0] for job in finished.pending()}
+    assert "label" in stages and not stages & {"read_corpus", "train_generator", "generate"}
+
+
+def test_results_without_their_records_are_refused_until_they_are_touched(finished, tmp_path):
+    moved = Project(tmp_path / "moved", finished.config)
+    shutil.copytree(finished.results, moved.results)
+    assert "another .snakemake folder" in moved.run(status=2).splitlines()[-1]
+    (moved.results / ".records-id").unlink()
+    moved.run("--touch", "--forceall")
+    assert moved.pending() == set()
+    assert "tune/btr" in moved.pending(
+        config=merged(moved.config, {"systems": {"btr": {"beta": 1}}})
+    )
+
+
 def test_a_changed_model_file_reruns_those_that_start_from_it(finished):
     encoder = Path(finished.config["scorers"]["vernet"]["settings"]["model"])
     with edited(encoder / "config.json", b" "):
@@ -84,45 +115,11 @@ def test_every_named_target_lists_files_that_a_run_makes(finished):
         assert paths and all((finished.folder / path).exists() for path in paths)
 
 
+def test_the_report_knows_every_job_that_ran(finished):
+    folder = finished.results / "benchmarks"
+    ran = {path.relative_to(folder).with_suffix("").as_posix() for path in folder.rglob("*.tsv")}
+    assert job_names(Jobs(load_experiment(finished.folder, finished.config))) == ran - {"report"}
+
+
 def test_each_rule_declares_the_code_that_it_imports(finished):
-    jobs = Jobs(load_experiment(finished.folder, finished.config))
-    declared = dict(commands_by_output(jobs))
-    seen = set()
-    for arguments, modules in finished.commands():
-        output = arguments[arguments.index("--out") + 1]
-        seen.add(arguments[0])
-        listed = {
-            os.path.relpath(file, PACKAGE) for file in source_files(*declared[output].modules)
-        }
-        imported = {
-            os.path.relpath(file, finished.package)
-            for name, file in modules.items()
-            if name.startswith("gecrank.") and not file.endswith("__init__.py")
-        }
-        assert imported <= listed, output
-    assert len(seen) == 10
-
-
-def commands_by_output(jobs):
-    experiment, layout = jobs.experiment, jobs.layout
-    yield layout.metrics, jobs.measure()
-    yield layout.report, jobs.report()
-    yield layout.attention("vernet"), jobs.attend("vernet")
-    for part in ("all", "fold0", "fold1"):
-        yield layout.generator("t5", part), jobs.train_generator("t5", part)
-    runs = [(scorer, seed) for scorer in experiment.scorers for seed in "12"]
-    for run in runs:
-        yield layout.model(*run), jobs.train_scorer(*run)
-    for split in experiment.corpora:
-        yield layout.corpus(split), jobs.corpus(split)
-        for shard in experiment.shards(split):
-            place = ("main", split, shard)
-            yield layout.generated(*place), jobs.generate(*place)
-            yield layout.labels(*place), jobs.label(*place)
-            for run in runs:
-                yield layout.scores(*run, *place), jobs.score(*run, *place)
-    for system in experiment.systems:
-        for run in experiment.runs(system).values():
-            yield layout.output(system, "test", run), jobs.rerank(system, "test", run)
-            if system != "oracle":
-                yield layout.system(system, run), jobs.tune(system, run)
+    assert len(finished.require_declared_imports()) == 10

@@ -80,6 +80,10 @@ def test_every_row_is_measured(paper):
     assert {row["system"] for row in rows} == set(declared)
 
 
+def test_every_kind_of_model_declares_the_code_that_it_imports(paper):
+    assert {"train", "score"} <= paper.require_declared_imports()
+
+
 def test_every_table_and_figure_is_written(paper):
     tables = [f"vernet-table-{n}" for n in (1, 3, 4, 5, 6)] + ["btr-table-1", "btr-table-2"]
     figures = [f"vernet-figure-{n}" for n in (1, 2, 4, 5)] + ["lambda", "training", "reliability"]

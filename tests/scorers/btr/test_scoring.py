@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -75,7 +76,8 @@ def test_folded_cross_attention_gives_the_same_scores(kind):
 
 @pytest.mark.parametrize("score_tokens", [1, 40, 100_000])
 def test_a_score_depends_on_no_batch_order_or_other_candidate(score_tokens):
-    btr = scorer(score_tokens=score_tokens)
+    btr = scorer()
+    btr.compute = replace(btr.compute, token_limit=score_tokens)
     alone = [beam(each.source, one.text) for each in BEAMS for one in each.candidates]
     expected = pytest.approx([flat(scorer(), [each])[0] for each in alone], abs=1e-5)
     assert flat(btr, BEAMS) == expected

@@ -36,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=1)
     add("--processes", type=system_options.positive, default=1, help="one for each GPU")
     add("--checkpoints", type=Path, metavar="DIR", help="default: beside --out")
+    add("--keep-checkpoints", action="store_true", help="after success too")
     add("--out", type=Path, required=True, metavar="DIR")
 
 
@@ -56,6 +57,7 @@ def run(args: argparse.Namespace) -> None:
             "--standalone",
             f"--nproc-per-node={args.processes}",
         ]
+        os.environ["PYTHONSAFEPATH"] = "1"  # a script in the current folder must hide no library
         os.execv(sys.executable, [sys.executable, *launch, "-m", "gecrank", *args.argv])
     if not processes.is_main():
         logging.disable(logging.INFO)
@@ -65,6 +67,7 @@ def run(args: argparse.Namespace) -> None:
         args.seed,
         args.checkpoints or out.with_name(f"{out.name}.checkpoints"),
         f"{args.metric} {args.language}",
+        args.keep_checkpoints,
     )
     shared = (settings, args.train, args.dev, args.metric, args.language, job, args.out, args.start)
     # By name, so that editing either kind of training does not rerun the other.

@@ -21,4 +21,5 @@ def workflow_folder() -> Path:
 
 def forward(arguments: list[str]) -> NoReturn:
     snakefile = str(workflow_folder() / "Snakefile")
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", "-s", snakefile, *arguments])
+    # -P, since a script in the current folder, such as tokenize.py, would hide a library.
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", "-s", snakefile, *arguments])

@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 from gecrank.runtime.errors import InputError
 
+DEMO_READER = "gecrank.corpora.demo:read_demo"
+
 
 class Download(NamedTuple):
     url: str

@@ -6,9 +6,10 @@ import tarfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
 
-from gecrank.corpora.catalogue import CorpusFile, local_files, lookup
+from gecrank.corpora.catalogue import DEMO_READER, CorpusFile, local_files, lookup
 from gecrank.corpora.parallel import read_parallel
 from gecrank.formats.m2 import iter_m2
 from gecrank.formats.records import Sentence
@@ -22,9 +23,8 @@ def read_public(name: str, data_folder: Path | None = None) -> Iterator[Sentence
     """Stream a corpus. With a data folder nothing is downloaded, and its files are trusted."""
     corpus = lookup(name)
     if corpus.layout == "demo":
-        from gecrank.corpora.demo import read_demo
-
-        yield from read_demo(name.removeprefix("demo-"))
+        # By name, so that editing the demo's text reruns nothing that reads another corpus.
+        yield from resolve_name(DEMO_READER)(name.removeprefix("demo-"))
         return
     local = local_files(name, data_folder)
     with TemporaryDirectory() as scratch:

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 import pickle
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,6 +11,7 @@ import torch
 from torch import nn
 
 from gecrank.modeling.processes import CHECKPOINT_SUFFIX
+from gecrank.runtime.atomic import publish
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ class Checkpoint:
         try:
             with draft.open("wb") as file:
                 torch.save({"fingerprint": self._fingerprint, **state}, file)
-            os.replace(draft, self.path)
+            publish(draft, self.path)
         except RuntimeError as error:
             # torch hides a full disk behind its own failure to close the archive.
             if isinstance(cause := error.__context__, OSError):

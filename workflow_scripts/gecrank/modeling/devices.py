@@ -2,9 +2,10 @@
 
 import logging
 import math
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -19,8 +20,7 @@ from gecrank.runtime.errors import InputError
 
 log = logging.getLogger(__name__)
 
-# What "auto" means for scoring. bf16 belongs here only while it moves F0.5 by less than 0.1.
-AUTO_SCORING: Precision = "fp32"
+SCORE_TOKENS = "GECRANK_SCORE_TOKENS"
 
 CPU_BATCH_TOKENS = 2048
 CPU_PADDING = 384  # past this many wasted pieces, one more forward pass is cheaper
@@ -34,6 +34,7 @@ GPU_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDP
 class Compute:
     device: torch.device
     precision: Literal["fp32", "bf16"]
+    token_limit: int | None = None
 
     @property
     def dtype(self) -> torch.dtype:
@@ -50,6 +51,8 @@ class Compute:
     @property
     def batch_tokens(self) -> int:
         """The pieces per forward pass that suit this device."""
+        if self.token_limit:
+            return self.token_limit
         if not self.is_gpu:
             return CPU_BATCH_TOKENS
         memory = torch.cuda.get_device_properties(self.device).total_memory
@@ -111,6 +114,9 @@ def for_training(precision: Precision = "auto") -> Compute:
 
 
 def for_scoring(precision: Precision = "auto") -> Compute:
-    if precision != "auto":
-        return for_training(precision)
-    return for_training("auto" if AUTO_SCORING == "bf16" else "fp32")
+    """The limit on a pass is no setting: it suits the machine, and must rerun nothing."""
+    limit = os.environ.get(SCORE_TOKENS) or "0"
+    if not limit.isdecimal():
+        raise InputError(f"{SCORE_TOKENS} must be a whole number, not {limit!r}")
+    compute = for_training("fp32" if precision == "auto" else precision)
+    return replace(compute, token_limit=int(limit))

@@ -89,9 +89,11 @@ def _download(name: str, revision: str | None, model: str) -> Path:
     from huggingface_hub import snapshot_download
 
     try:
+        # The weights come last, so that a folder that has them has the whole tokenizer too.
+        small = [*SMALL_FILES, *(each.replace("*", "") + ".index.json" for each in WEIGHT_FILES)]
+        folder = Path(snapshot_download(name, revision=revision, allow_patterns=small))
         for weights in WEIGHT_FILES:
-            wanted = [*SMALL_FILES, weights, weights.replace("*", "") + ".index.json"]
-            folder = Path(snapshot_download(name, revision=revision, allow_patterns=wanted))
+            snapshot_download(name, revision=folder.name, allow_patterns=[weights])
             if _has(folder, [weights]):
                 break
     except Exception as error:  # the hub's client lets its HTTP library's own errors through

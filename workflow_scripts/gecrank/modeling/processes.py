@@ -51,11 +51,15 @@ def training_job(job: Job, out: Path, marker: str) -> Iterator[Path]:
             job.checkpoints.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=job.checkpoints) as unused:
                 yield Path(unused)
-    if is_main():
-        for checkpoint in job.checkpoints.glob(f"*{CHECKPOINT_SUFFIX}*"):
-            checkpoint.unlink()
-        with suppress(OSError):  # it stays if it holds anything of the user's
-            job.checkpoints.rmdir()
+    if is_main() and not job.keeps_checkpoints:
+        discard_checkpoints(job.checkpoints)
+
+
+def discard_checkpoints(folder: Path) -> None:
+    for checkpoint in folder.glob(f"*{CHECKPOINT_SUFFIX}*"):
+        checkpoint.unlink()
+    with suppress(OSError):  # it stays if it holds anything of the user's
+        folder.rmdir()
 
 
 @contextmanager

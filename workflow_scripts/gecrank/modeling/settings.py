@@ -46,5 +46,6 @@ class Job:
     """Where one training run keeps its state, and how it is seeded."""
 
     seed: int
-    checkpoints: Path  # outlives a kill, and is emptied on success
+    checkpoints: Path  # outlives a kill
     identity: str = ""  # whatever else must match for a resume, such as the dev metric's name
+    keeps_checkpoints: bool = False  # after success, so that running again costs nothing

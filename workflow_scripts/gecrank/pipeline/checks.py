@@ -6,7 +6,7 @@ from itertools import product
 from pathlib import Path
 
 from gecrank.corpora.catalogue import CATALOGUE
-from gecrank.generation.settings import MAX_BEAMS
+from gecrank.generation.settings import MAX_BEAMS, GeneratorSettings
 from gecrank.pipeline.registry import ORACLE, scorer_kind, selector_class
 from gecrank.pipeline.resolved import Experiment
 from gecrank.runtime.errors import InputError
@@ -65,6 +65,12 @@ def has_gold(experiment: Experiment, split: str) -> bool:
     return bool(corpus.m2 or corpus.tsv or corpus.references)
 
 
+def has_annotations(experiment: Experiment, split: str) -> bool:
+    """Whether the gold comes as edits, which otherwise have to be extracted."""
+    corpus = experiment.corpora[split]
+    return CATALOGUE[corpus.public].layout == "m2" if corpus.public else bool(corpus.m2)
+
+
 def _model(settings: dict[str, object]) -> None:
     model = str(settings.get("model") or "")
     if model.startswith(("/", ".", "~")):
@@ -106,6 +112,10 @@ def _generator(experiment: Experiment, name: str) -> None:
     _apart(experiment, entry.train, experiment.test, "testing")
     if entry.start or entry.fuse or entry.settings["fuse"]:
         _require(bool(entry.train), "name the corpora to train on")
+    if not entry.train:
+        usual = GeneratorSettings()
+        for key in ("reverse", "max_pieces"):
+            _require(entry.settings[key] == getattr(usual, key), f"{key} needs corpora to train on")
     if entry.start:
         plain = [
             key for key, each in experiment.generators.items() if each.train and not each.start

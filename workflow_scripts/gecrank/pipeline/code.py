@@ -4,6 +4,7 @@ import ast
 import hashlib
 from collections.abc import Iterator, Sequence
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
@@ -12,10 +13,16 @@ PACKAGE = Path(__file__).parents[1]
 def fingerprint(modules: Sequence[str]) -> str:
     """Follows content alone, so that a new checkout of the same code is no change."""
     # The names stand for the registry, so that adding a scorer to it retrains no other.
-    files = (file for file in source_files(*modules) if file != PACKAGE / "pipeline/registry.py")
-    return hashlib.sha256(" ".join(modules).encode() + b"".join(map(_checksum, files))).hexdigest()[
-        :16
-    ]
+    files = [file for file in source_files(*modules) if file != PACKAGE / "pipeline/registry.py"]
+    names = [*modules, *(_annotators() if PACKAGE / "edits/extract.py" in files else ())]
+    digest = hashlib.sha256(" ".join(names).encode() + b"".join(map(_checksum, files)))
+    return digest.hexdigest()[:16]
+
+
+@cache
+def _annotators() -> list[str]:
+    """The libraries that decide what the edits are. Others change only rounding."""
+    return [version("errant"), version("spacy")]
 
 
 @cache

@@ -1,10 +1,16 @@
 """A rule's inputs and command line, built together so that they cannot disagree."""
 
+import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
+
+EXTRACTOR = "gecrank.edits.extract"
+# Past this, reading a file on each call of Snakemake would take too long.
+HASHED_BYTES = 64 << 20
 
 
 @dataclass
@@ -14,6 +20,7 @@ class Command:
     modules: list[str]
     arguments: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
+    harmless: list[str] = field(default_factory=list)  # arguments that change no result
 
     @classmethod
     def of(cls, cli_module: str, *modules: str) -> Self:
@@ -42,15 +49,33 @@ class Command:
     def measures(self, flag: str | None, *metrics: str) -> Self:
         """Metrics load by name, so their code is named here."""
         self.modules += [f"gecrank.metrics.{metric}" for metric in metrics]
+        self.modules += [EXTRACTOR] if "errant" in metrics else []
         return self.option(flag, *metrics) if flag else self
 
     def settings(self, flag: str, values: dict[str, Any]) -> Self:
-        self.option(flag, *(f"{key}={json.dumps(value)}" for key, value in values.items()))
+        for key, value in values.items():
+            if isinstance(value, dict) and "checkpoint_seconds" in value:
+                value = dict(value)
+                seconds = value.pop("checkpoint_seconds")
+                self.harmless.append(f"{flag}={key}.checkpoint_seconds={seconds}")
+            self.option(flag, f"{key}={json.dumps(value)}")
         return self.needs(file for value in values.values() for file in named_files(value))
 
     @property
     def inputs(self) -> list[str]:
         return list(dict.fromkeys(self.files))
+
+    def given_files(self, results: str) -> list[str]:
+        """A stamp of each input that no rule makes. Snakemake misses one that gets older."""
+        return [_stamp(file) for file in self.inputs if not file.startswith(f"{results}/")]
+
+
+@cache
+def _stamp(file: str) -> str:
+    status = Path(file).stat()
+    if status.st_size > HASHED_BYTES:
+        return f"{status.st_size} bytes at {int(status.st_mtime)}"
+    return hashlib.sha256(Path(file).read_bytes()).hexdigest()[:16]
 
 
 def named_files(setting: object) -> list[Path]:
@@ -60,4 +85,4 @@ def named_files(setting: object) -> list[Path]:
     path = Path(setting).expanduser()
     if (path / "config.json").is_file():
         return sorted(file for file in path.iterdir() if file.is_file())
-    return [path] if path.suffix and path.is_file() else []
+    return [path] if path.is_file() else []

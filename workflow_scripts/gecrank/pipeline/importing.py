@@ -73,12 +73,11 @@ def import_candidates(
         require_tokenised(head, files, ("--tokenize", "--keep-spacing"))
     beams = chain(head, beams)
 
-    if limit:
-        beams = [beam._replace(sentence_id=at) for at, beam in enumerate(sample(beams, limit))]
-    if shard:
-        beams = beams if source else list(beams)
-        wanted = shard.sentence_ids(len(beams if isinstance(beams, list) else sources))
-        beams = (beam for beam in beams if beam.sentence_id in wanted)
+    if limit or shard:
+        total = len(sources) if source else len(beams := list(beams))
+        kept = sample(range(total), limit) if limit else range(total)
+        ids = {kept[new]: new for new in (shard or Shard()).sentence_ids(len(kept))}
+        beams = (b._replace(sentence_id=ids[b.sentence_id]) for b in beams if b.sentence_id in ids)
     write_beams(out, _reporting_unknowns(tokenised(beams, keep_spacing, tokenize_as), files))
 
 

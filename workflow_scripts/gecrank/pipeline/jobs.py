@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterable
 from itertools import chain
 
-from gecrank.corpora.catalogue import local_files
+from gecrank.corpora.catalogue import DEMO_READER, local_files, lookup
 from gecrank.metrics.base import METRIC_NAMES
-from gecrank.pipeline.checks import has_gold
-from gecrank.pipeline.command import Command, named_files
+from gecrank.pipeline.checks import has_annotations, has_gold
+from gecrank.pipeline.command import EXTRACTOR, Command, named_files
 from gecrank.pipeline.layout import WHOLE
 from gecrank.pipeline.registry import GENERATOR, GENERATOR_SETTINGS, ORACLE, SELECTORS, scorer_kind
 from gecrank.pipeline.resolved import Experiment
@@ -30,6 +30,7 @@ class Jobs:
         if entry.public:
             data = self.experiment.data
             command.arguments.append(entry.public)
+            command.modules += [DEMO_READER] if lookup(entry.public).layout == "demo" else []
             return command.option("--data", data).needs(local_files(entry.public, data))
         command.reads("--m2", [entry.m2]).reads("--tsv", [entry.tsv])
         return command.reads("--source", [entry.source]).reads("--ref", entry.references)
@@ -43,6 +44,8 @@ class Jobs:
         if part != WHOLE:
             command.option("--hold-out", f"{part.removeprefix('fold')}/{entry.folds}")
         command.measures("--metric", entry.metric).option("--language", self.experiment.language)
+        if entry.metric == "m2" and not all(has_annotations(self.experiment, s) for s in entry.dev):
+            command.modules.append(EXTRACTOR)
         if entry.start:
             command.reads("--start", [self.layout.generator(entry.start, WHOLE)])
         command.option("--seed", self.experiment.seeds[0]).settings("--set", entry.settings)
@@ -132,7 +135,7 @@ class Jobs:
         return command.reads("--system", [self.layout.system(system, run)])
 
     def measure(self) -> Command:
-        command = Command.of("measure").needs([self.layout.experiment, *self.outputs()])
+        command = Command.of("measure", EXTRACTOR).needs([self.layout.experiment, *self.outputs()])
         command.arguments.append(self.layout.root)
         command.measures(None, *chain.from_iterable(self.experiment.test.values()))
         return command.needs(map(self.layout.corpus, self.experiment.test))

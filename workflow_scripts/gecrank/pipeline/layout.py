@@ -58,6 +58,10 @@ class Layout:
         return f"{self.root}/experiment.json"
 
     @property
+    def records_id(self) -> str:
+        return f"{self.root}/.records-id"
+
+    @property
     def metrics(self) -> str:
         return f"{self.root}/metrics.parquet"
 

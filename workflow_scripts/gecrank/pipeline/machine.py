@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-from typing import Any
+from typing import Any, Literal
 
 from gecrank.pipeline.code import PACKAGE
 
@@ -16,7 +16,13 @@ def expose_package() -> None:
     os.environ["GECRANK_PATH"] = str(PACKAGE.parent)  # for envs/gecrank.post-deploy.sh
 
 
-def visible_gpus() -> int:
+def usable_gpus(configured: int | Literal["auto"]) -> int:
+    if configured == 0:  # or else jobs would take a GPU that nobody has booked
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    return _visible_gpus() if configured == "auto" else configured
+
+
+def _visible_gpus() -> int:
     """Asks the driver, since importing torch would cost seconds on every call of Snakemake."""
     if not shutil.which("nvidia-smi"):
         return 0

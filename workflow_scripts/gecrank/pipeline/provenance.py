@@ -15,8 +15,10 @@ from gecrank.formats.text import numbered_lines
 from gecrank.modeling.history import HISTORY, read_history
 from gecrank.modeling.pretrained import ORIGIN
 from gecrank.pipeline.config import GeneratorConfig, ScorerConfig
+from gecrank.pipeline.jobs import Jobs
 from gecrank.pipeline.layout import Layout
 from gecrank.pipeline.resolved import Experiment
+from gecrank.pipeline.targets import job_names
 from gecrank.report.records import Job, Model
 from gecrank.runtime.errors import InputError
 
@@ -91,15 +93,17 @@ def checksums(experiment: Experiment, layout: Layout) -> dict[str, str]:
     return found
 
 
-def jobs(layout: Layout) -> list[Job]:
+def jobs(experiment: Experiment, layout: Layout) -> list[Job]:
     """From Snakemake's benchmark files, in the order of the stages."""
-    folder, found = Path(layout.benchmark("any")).parent, []
-    for path in sorted(folder.rglob("*.tsv")):
-        rule, _, name = path.relative_to(folder).with_suffix("").as_posix().partition("/")
+    found = []
+    for job in sorted(job_names(Jobs(experiment))):
+        rule, _, name = job.partition("/")
+        if not (path := Path(layout.benchmark(job))).exists():
+            continue
         lines = (line for _, line in numbered_lines(path))
         row = next(csv.DictReader(lines, delimiter="\t"), {})
         seconds, cpu, memory = (_number(row.get(key)) for key in ("s", "cpu_time", "max_rss"))
-        if seconds is not None and rule != "report":  # that file is of an earlier report
+        if seconds is not None:
             found.append(Job(rule, name, seconds, cpu, memory))
     return sorted(found, key=lambda job: (*RULES, job.rule).index(job.rule))
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from pkgutil import resolve_name
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from gecrank.runtime.errors import InputError
-from gecrank.selectors.base import Selector
+
+if TYPE_CHECKING:
+    from gecrank.selectors.base import Selector
 
 T = TypeVar("T")
 
@@ -104,5 +106,5 @@ def scorer_kind(name: str) -> ScorerKind:
     return _look_up(SCORERS, name, "kind of scorer")
 
 
-def selector_class(name: str) -> type[Selector]:
+def selector_class(name: str) -> "type[Selector]":
     return resolve_name(_look_up(SELECTORS, name, "selector"))

@@ -56,7 +56,7 @@ def gather(folder: Path) -> Run:
         config=provenance.config(experiment),
         versions=provenance.versions(),
         checksums=provenance.checksums(experiment, layout),
-        jobs=provenance.jobs(layout),
+        jobs=provenance.jobs(experiment, layout),
         files=_Files(experiment, layout),
     )
 

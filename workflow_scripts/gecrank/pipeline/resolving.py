@@ -36,6 +36,7 @@ def resolve(config: Config) -> Experiment:
 
     for name, entry in values["systems"].items():
         entry["test"] = list(values["test"]) if entry["test"] is None else entry["test"]
+        entry["options"] = _with_paths(entry["options"], data)
         entry["baseline"] = entry["baseline"] or _default_baseline(config, name)
     for entry in values["candidates"].values():
         for unused in config.corpora.keys() - corpora.used.keys():
@@ -68,7 +69,15 @@ def _complete_settings(config: Config, values: Entry) -> None:
             kind = entry.get("kind", GENERATOR)
             layers = kind_defaults(config, kind), entry["settings"]
             settings = model_settings(kind, *layers, where=f"{WHERE}: {section}.{name}.settings")
-            entry["settings"] = settings.model_dump(mode="json")
+            entry["settings"] = _with_paths(settings.model_dump(mode="json"), values["data"])
+
+
+def _with_paths(settings: Entry, data: Path | None) -> Entry:
+    return settings | {
+        key: str(_located(Path(value), data))
+        for key, value in settings.items()
+        if isinstance(value, str) and value.startswith("$data/")
+    }
 
 
 def _other_substitutions(values: Entry) -> list[str]:

@@ -10,6 +10,15 @@ from pathlib import Path
 from gecrank.runtime.errors import InputError
 
 
+def publish(draft: Path, target: Path) -> None:
+    """Rename a file or folder once its content is on the disk, which a power cut would lose."""
+    for path in (draft, *draft.rglob("*")):
+        if path.is_file():
+            with path.open("rb") as file:
+                os.fsync(file)
+    os.replace(draft, target)
+
+
 @contextmanager
 def _beside(path: Path) -> Iterator[Path]:
     """A scratch folder on the same file system as `path`, so that renames are atomic."""
@@ -33,7 +42,7 @@ def atomic_file(path: Path) -> Iterator[Path]:
     target = path.resolve()
     with _beside(target) as scratch:
         yield scratch / target.name
-        os.replace(scratch / target.name, target)
+        publish(scratch / target.name, target)
 
 
 def require_replaceable(path: Path, marker: str) -> None:
@@ -53,6 +62,7 @@ def atomic_folder(path: Path, marker: str) -> Iterator[Path]:
         draft = scratch / "new"
         draft.mkdir()
         yield draft
+        publish(draft, scratch / "whole")
         if target.exists():
             target.rename(scratch / "old")
-        draft.rename(target)
+        (scratch / "whole").rename(target)

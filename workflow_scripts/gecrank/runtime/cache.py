@@ -7,6 +7,8 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from gecrank.runtime.atomic import publish
+
 
 def cache_folder() -> Path:
     """`GECRANK_CACHE` if it is set, or else the user's cache folder."""
@@ -33,7 +35,7 @@ def cached(target: Path, make: Callable[[Path], object]) -> Path:
             scratch.mkdir()
             try:
                 make(scratch / target.name)
-                (scratch / target.name).rename(target)
+                publish(scratch / target.name, target)
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)
     return target

@@ -47,7 +47,7 @@ def score_beams(
     for window in (window for beam in parts for candidate in beam for window in candidate):
         by_source.setdefault(window.source, {})[window] = None
     groups = [list(group) for group in by_source.values()]
-    budget = settings.score_tokens or compute.batch_tokens
+    budget = compute.batch_tokens
     sums: dict[Window, float] = {}
     with torch.no_grad(), compute.autocast():
         for batch in batching.batches([len(source) for source in by_source], budget):

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat
 
 from gecrank.modeling.settings import Training
 from gecrank.runtime.settings import Settings
@@ -34,4 +34,3 @@ class BTRSettings(Settings):
     share_source: bool = True
     train_pieces: int = Field(default=128, ge=2)  # fine-tuning leaves out longer sentences
     window: int = Field(default=512, ge=16)  # pieces; anything longer is read in windows
-    score_tokens: PositiveInt | None = None  # pieces per scoring pass; by default, the device's

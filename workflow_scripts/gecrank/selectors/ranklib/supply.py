@@ -25,7 +25,7 @@ JVM_LIBRARIES = {"darwin": "libjli.dylib", "win32": "jvm.dll"}
 
 def prepare() -> None:
     """Fetch all that tuning needs, so that it works offline afterwards."""
-    jvm_library()
+    conda_environment(OPENJDK)  # even if this machine has Java: a compute node may not
     default_jar()
 
 
