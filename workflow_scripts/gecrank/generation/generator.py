@@ -110,7 +110,7 @@ class Generator:
     def _unchanged(self, texts: list[str]) -> dict[str, list[_Part]]:
         """Each text as its own only correction, with the model's probability of that."""
         if lost := sum(map(bool, texts)):
-            logger.warning("no hypothesis came to an end for %d sources, which stay as is", lost)
+            logger.warning("sources left as they are, since no hypothesis came to an end: %d", lost)
         targets = [self.codec.target(text) for text in texts]
         totals = self.search.log_probs([self.codec.source(text) for text in texts], targets)
         return {
