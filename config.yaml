@@ -55,6 +55,7 @@ scorers: {}
 #    metric: m2 # for kinds that choose it by a corpus score
 #    start: null # a generator or scorer whose weights it starts from
 #    text: [] # corpora of plain text to pre-train on; by default, the corrected training side
+#    stands_in_for: null # the paper's model that settings.model replaces, for the report
 #    settings: {} # laid over defaults.KIND
 
 systems: {}

@@ -121,6 +121,12 @@ def test_stand_ins_give_way_to_supplied_files(tmp_path):
     assert not any("nucle" in note for note in supplied.substitutions)
 
 
+def test_a_model_that_stands_in_is_listed():
+    note = "In vernet-electra, another model stands in for ELECTRA."
+    assert note in load("experiment: paper-small").substitutions
+    assert note not in load("experiment: paper").substitutions
+
+
 def test_the_stored_experiment_reads_back(tmp_path):
     experiment = load("experiment: paper")
     (tmp_path / "experiment.json").write_text(experiment.to_json())

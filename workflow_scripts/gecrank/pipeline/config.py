@@ -103,6 +103,7 @@ class ScorerConfig(Settings):
     metric: MetricName = "m2"
     start: Name | None = None
     text: Many[Name] = []
+    stands_in_for: str | None = None
     settings: dict[str, Any] = {}
 
 

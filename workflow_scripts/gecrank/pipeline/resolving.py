@@ -86,6 +86,11 @@ def _other_substitutions(values: Entry) -> list[str]:
         for entry in values["candidates"].values()
         if entry["stands_in_for"] and not entry["files"]
     ]
+    notes += [
+        f"In {name}, another model stands in for {entry['stands_in_for']}."
+        for name, entry in values["scorers"].items()
+        if entry["stands_in_for"]
+    ]
     if any(not entry["settings"].get("glove", True) for entry in values["scorers"].values()):
         notes.append("GloVe was not supplied, so word vectors are learned from scratch.")
     return notes
