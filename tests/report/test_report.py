@@ -166,7 +166,9 @@ def test_a_smaller_experiment_leaves_out_sections_and_their_stale_files(cli, cop
 
 def test_the_papers_tables_are_drawn_from_other_test_sets_too(cli, tmp_path):
     systems = {name: folder.PAPERS[name] for name in ("base", "vernet", "vernet-ca", "btr")}
-    folder.build(tmp_path, systems, {"mine": ["errant", "m2"]}, size=12, generators={})
+    lists = {"main": {"files": dict.fromkeys(("fce-train", "wi-dev", "mine"), "lists")}}
+    own = {"generators": {}, "candidates": lists}
+    folder.build(tmp_path, systems, {"mine": ["errant", "m2"]}, size=12, **own)
     assert report(cli, tmp_path).status == 0
     for name in (*(f"vernet-table-{n}" for n in (3, 4, 5, 6)), "btr-table-2"):
         assert "published" not in [row["System"] for row in table(tmp_path, name)]

@@ -38,7 +38,7 @@ def measure(folder: Path, threads: int = 1) -> Iterator[Row]:
             )
             counted = _count(evaluator.metric, gold, outputs)
             for system in systems:
-                signature = evaluator.signature(Output(system, outputs[system, first]))
+                signature = evaluator.signature(Output(system, [*outputs[system, first]]))
                 row = _row(experiment, system, split, evaluator.metric, counted)
                 yield {**row, "signature": signature}
 
