@@ -79,7 +79,18 @@ scorers:
       model: *encoder
       training: {epochs: 1, update_tokens: 1000, learning_rate: 0.0002, dev_sentences: 600}
   r2l-ensemble: {settings: {<<: *t5, models: 2, training: {<<: *one-epoch, max_updates: 250}}}
-  r2l: {candidates: main, dev: [], settings: *t5}
+  r2l:
+    candidates: main
+    dev: []
+    settings:
+      <<: *t5
+      training:
+        <<: *one-epoch
+        max_updates: 500
+        update_tokens: null
+        optimizer: adamw
+        schedule: linear
+        warmup: 0.05
   btr: &btr
     candidates: main
     dev: []

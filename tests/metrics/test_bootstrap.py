@@ -42,3 +42,13 @@ def test_a_gleu_interval_surrounds_the_official_score():
     statistics = [((9, 9, n % 9, 9), (9, 8, n % 4, 9)) for n in range(60)]
     value, low, high = interval(metric, statistics)
     assert low < value == metric.corpus(statistics).value < high
+
+
+@pytest.mark.parametrize("changed", [((9, 9, 1, 9), (9, 8, 0, 9)), ((9, 9, 0, 9), (9, 8, 5, 9))])
+def test_one_changed_sentence_is_never_significant_under_gleu(changed):
+    metric = make_metric("gleu", order=1)
+    base = [((9, 9, n % 9, 9), (9, 8, n % 4, 9)) for n in range(60)]
+    test = paired_test(metric, base, [changed, *base[1:]], samples=4000)
+    # The systems tie in the draws that lack that sentence.
+    assert test.p_value == pytest.approx(2 * (59 / 60) ** 60, abs=0.05)
+    assert test.difference.low == 0

@@ -121,6 +121,13 @@ def test_stand_ins_give_way_to_supplied_files(tmp_path):
     assert not any("nucle" in note for note in supplied.substitutions)
 
 
+def test_no_small_model_inherits_the_papers_huge_updates():
+    experiment = load("experiment: paper-small")
+    entries = [*experiment.generators.values(), *experiment.scorers.values()]
+    stages = [entry.settings.get(key) for entry in entries for key in ("pretraining", "training")]
+    assert max(stage["update_tokens"] or 0 for stage in stages if stage) <= 4000
+
+
 def test_a_model_that_stands_in_is_listed():
     note = "In vernet-electra, another model stands in for ELECTRA."
     assert note in load("experiment: paper-small").substitutions

@@ -25,6 +25,16 @@ class PairedTest(NamedTuple):
     p_value: float  # two-sided
 
 
+class _Draws(NamedTuple):
+    value: float  # the corpus score
+    scores: np.ndarray  # of each draw
+    # GLEU's rows are means over references, whose score is slightly off the official one.
+    offset: float
+
+    def interval(self, confidence: float) -> Interval:
+        return _percentiles(self.value, self.scores + self.offset, confidence)
+
+
 def interval(
     metric: Metric,
     statistics: Sequence[Statistics],
@@ -34,7 +44,7 @@ def interval(
 ) -> Interval:
     """The corpus score, and its percentile interval."""
     check_settings(samples, confidence, seed)
-    return _percentiles(*_resample(metric, statistics, samples, seed), confidence)
+    return _resample(metric, statistics, samples, seed).interval(confidence)
 
 
 def paired_test(
@@ -49,14 +59,14 @@ def paired_test(
     check_settings(samples, confidence, seed)
     if len(base) != len(other):
         raise InputError(f"one system has {len(base)} sentences and the other {len(other)}")
-    base_value, base_draws = _resample(metric, base, samples, seed)
-    other_value, other_draws = _resample(metric, other, samples, seed)
-    difference, differences = other_value - base_value, other_draws - base_draws
+    before, after = (_resample(metric, each, samples, seed) for each in (base, other))
+    # Without the offsets, which would turn every draw that ties into a win for one side.
+    difference, differences = after.value - before.value, after.scores - before.scores
     # The smaller tail, doubled, so that p agrees with the interval; it is never 0.
     tail = min(int((differences <= 0).sum()), int((differences >= 0).sum()))
     return PairedTest(
-        _percentiles(base_value, base_draws, confidence),
-        _percentiles(other_value, other_draws, confidence),
+        before.interval(confidence),
+        after.interval(confidence),
         _percentiles(difference, differences, confidence),
         min(1.0, 2 * (tail + 1) / (samples + 1)),
     )
@@ -69,10 +79,8 @@ def check_settings(samples: int, confidence: float, seed: int) -> None:
         raise InputError(f"confidence must lie between 0 and 1, as 0.95 does, not {confidence!r}")
 
 
-def _resample(
-    metric: Metric, statistics: Sequence[Statistics], samples: int, seed: int
-) -> tuple[float, np.ndarray]:
-    """The corpus score, and the score of each draw. The draws depend on the seed alone."""
+def _resample(metric: Metric, statistics: Sequence[Statistics], samples: int, seed: int) -> _Draws:
+    """The draws depend on the seed alone."""
     if not statistics:
         raise InputError("there are no sentences to resample")
     rows = np.array(metric.chosen(statistics), dtype=np.float64)
@@ -82,8 +90,7 @@ def _resample(
         times = np.bincount(generator.integers(size, size=size), minlength=size)
         draws[at] = metric.value((times @ rows).tolist())
     value = metric.corpus(statistics).value
-    # GLEU's rows are means over references, whose score is slightly off the official one.
-    return value, draws + (value - metric.value(rows.sum(axis=0).tolist()))
+    return _Draws(value, draws, value - metric.value(rows.sum(axis=0).tolist()))
 
 
 def _percentiles(value: float, draws: np.ndarray, confidence: float) -> Interval:
