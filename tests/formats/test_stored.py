@@ -1,4 +1,4 @@
-"""Files of each format version still open. They come from the demo, so are model-written."""
+"""Files of each format version still open. Their text is the demo's, and model-written."""
 
 from pathlib import Path
 
@@ -10,6 +10,8 @@ from gecrank.formats.corpus import read_corpus
 from gecrank.formats.results import read_results
 from gecrank.formats.text import read_sentences
 from gecrank.formats.version import FORMAT_VERSION
+from gecrank.pipeline.layers import model_settings
+from gecrank.pipeline.model import ModelManifest
 from gecrank.pipeline.stored import StoredScores
 
 
@@ -47,3 +49,11 @@ def test_metrics_agree_with_the_output(stored):
     }
     score = gecrank.evaluate("m2", stored / "output.txt", gold=stored / "corpus.parquet")
     assert rows["consensus", "demo-test", "m2"]["value"] == pytest.approx(score.f)
+
+
+def test_the_settings_of_every_kind_of_scorer_are_understood(stored):
+    manifests = list(map(ModelManifest.read, (stored / "scorers").iterdir()))
+    assert len(manifests) == 10
+    for manifest in manifests:
+        settings = model_settings(manifest.kind, manifest.settings, where=manifest.kind)
+        assert manifest.settings.keys() <= settings.model_dump().keys()

@@ -31,6 +31,7 @@ def test_it_learns_and_keeps_a_history(tmp_path, options):
     _, history = toy.run(tmp_path, epochs=4, clip=1, learning_rate=0.1, **options)
     assert len(history.loss) == history.best_update == 4 * 7
     assert history.loss[-1] < history.loss[0] / 5
+    assert history.examples_read == 4 * history.examples
     assert history.pieces == 4 * toy.examples(tmp_path).pieces.sum()
     assert (history.parameters, history.examples) == (20 * 8 + 8 * 2 + 2, 25)
     assert history.seconds > 0

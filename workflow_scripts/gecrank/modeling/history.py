@@ -15,6 +15,7 @@ class History:
     processes: int
     parameters: int
     examples: int  # in the training set
+    examples_read: int = 0  # over all epochs
     pieces: int = 0  # trained on, over all epochs
     seconds: float = 0
     loss: list[float] = field(default_factory=list)  # of each update

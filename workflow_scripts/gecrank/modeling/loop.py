@@ -141,6 +141,7 @@ class _Run:
 
     def step(self, examples: Store, chosen: list[int], rate: float, seed: tuple[int, int]) -> None:
         self._unread.append(self._updater.step([examples[index] for index in chosen], rate, seed))
+        self.history.examples_read += len(chosen)
         self.history.pieces += int(examples.pieces[chosen].sum())
 
     def read_losses(self) -> float:

@@ -30,6 +30,7 @@ RULES = (
     *("read_corpus", "train_generator", "generate", "import_candidates", "label", "train_scorer"),
     *("score", "tune", "rerank", "measure"),
 )
+SAMPLED_SECONDS = 2  # of a briefer job, Snakemake's samples catch only the start
 # Rooted, or deeper than a hub's OWNER/NAME.
 _PATH = re.compile(r"[/~\\]|\.\.?/|[A-Za-z]:[/\\]|[^/]*/[^/]*/")
 
@@ -47,7 +48,13 @@ def without_paths(value: Any) -> Any:
 def config(experiment: Experiment) -> dict[str, Any]:
     """The folders of data and results are left out whole: either may be a user's home."""
     hidden = {"results", "data", "defaults", "extends", "threads", "gpus", "substitutions"}
-    return without_paths(experiment.model_dump(exclude=hidden, exclude_none=True))
+    values = experiment.model_dump(exclude=hidden, exclude_none=True)
+    for entry in (*values["generators"].values(), *values["scorers"].values()):
+        # These take the place of a setting, whose unused value would mislead.
+        for key, setting in ("start", "model"), ("fuse", "fuse"):
+            if key in entry:
+                entry["settings"] = {k: v for k, v in entry["settings"].items() if k != setting}
+    return without_paths(values)
 
 
 def model(name: str, entry: GeneratorConfig | ScorerConfig, folder: str) -> Model:
@@ -104,6 +111,8 @@ def jobs(experiment: Experiment, layout: Layout) -> list[Job]:
         row = next(csv.DictReader(lines, delimiter="\t"), {})
         seconds, cpu, memory = (_number(row.get(key)) for key in ("s", "cpu_time", "max_rss"))
         if seconds is not None:
+            if seconds < SAMPLED_SECONDS:
+                cpu = memory = None
             found.append(Job(rule, name, seconds, cpu, memory))
     return sorted(found, key=lambda job: (*RULES, job.rule).index(job.rule))
 

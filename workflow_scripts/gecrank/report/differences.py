@@ -116,6 +116,7 @@ def _settings(run: Run, system: System) -> dict[str, str]:
     most = max((len(beam.candidates) for beam in beams), default=0)
     budgets = [
         f"{stage.stage}: {counted(len(stage.loss), 'update')}, {stage.pieces:,} pieces in all"
+        + f", {stage.examples_read / stage.examples:.2g} times the data" * bool(stage.examples_read)
         for model in scorers
         for stage in model.stages
     ]

@@ -81,7 +81,8 @@ def _stages(run: Run) -> Table:
         rows.append(Row([Cell("all"), count(len(run.jobs)), *_cost(run.jobs)], "first"))
     caption = (
         "Seconds are summed over each job's latest run, so jobs that ran side by side count in"
-        " full. Memory is the largest job's, without the GPU's."
+        " full. Memory is the largest job's, without the GPU's. CPU time and memory are sampled,"
+        " so they are lower bounds, and are left out for the briefest jobs."
     )
     columns = [*text_columns("Stage"), Column("Jobs"), *COST]
     return Table("stages", "Time and memory", caption, columns, rows)
