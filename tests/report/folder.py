@@ -191,7 +191,7 @@ def _choice(selector, beam, scores):
 def _write_model(folder, origin):
     folder.mkdir(parents=True)
     loss = [2 / (1 + update / 20) + update % 7 / 40 for update in range(300)]
-    history = History("train", "cpu", "fp32", 1, 22_700_000, 800, 91_000, 64.2, loss)
+    history = History("train", "cpu", "fp32", 1, 22_700_000, 800, 320, 91_000, 64.2, loss)
     history.dev_updates, history.dev_scores = [100, 200, 300], [0.41, 0.52, 0.5]
     history.best_update = 200
     write_history(folder, history)

@@ -182,6 +182,14 @@ def test_with_no_held_out_score_no_system_is_called_best(cli, tmp_path, split):
     assert "names no best system" in page(tmp_path)
 
 
+def test_the_page_says_how_much_was_read_and_hides_an_unused_model(cli, tmp_path):
+    btr = {"kind": "btr", "train": ["fce-train"], "start": "t5", "settings": {"model": "not/used"}}
+    systems = {name: folder.PAPERS[name] for name in ("base", "btr")}
+    folder.build(tmp_path, systems, {"fce-test": ["errant"]}, size=6, scorers={"btr": btr})
+    assert report(cli, tmp_path).status == 0
+    assert "0.4 times the data" in page(tmp_path) and "not/used" not in page(tmp_path)
+
+
 def test_a_users_own_file_is_never_replaced(cli, tmp_path):
     results = folder.build(tmp_path, {"base": {"selector": "top"}}, {"a": ["gleu"]}, size=1)
     (results / "tables").mkdir()
